@@ -1,0 +1,49 @@
+defaults:
+  - _self_
+  - trainer: default
+  - dataset: synthetic
+  - method: rs
+  - experiment: null
+  - override hydra/job_logging: stdout
+  - override hydra/hydra_logging: none
+
+seeds: 5 # how many
+first_seed: 0
+budget: null # the largest share of cases that people can take
+deferral_cost: 0.0 # the cost of a review, where an error costs 1
+save: null # a file for the first seed's policy
+data_dir: datasets
+results_dir: results
+cache_dir: ${oc.env:XDG_CACHE_HOME,'~/.cache'}/l2d-bench
+scale: quick # of an experiment: quick or paper
+figure: null # an experiment says here what to draw
+
+hydra:
+  run:
+    dir: ${results_dir}/.sweeps/${now:%Y%m%d-%H%M%S-%f}
+  sweep:
+    dir: ${results_dir}/.sweeps/${now:%Y%m%d-%H%M%S-%f}
+  output_subdir: null
+  job_logging:
+    root:
+      level: WARNING
+  callbacks:
+    sweep:
+      _target_: l2d_bench.runner.Sweep
+  help:
+    template: |
+      Compare ways to decide who takes a case, the model or the person.
+
+        python -m l2d_bench method=rs dataset=cifar10h
+        python -m l2d_bench -m method=rs,ce,ova dataset=compas,hatespeech seeds=10
+        python -m l2d_bench dataset=table dataset.path=cases.csv dataset.label=outcome \
+            dataset.human=reviewer method=auto save=my-policy
+
+      See also python -m l2d_bench.predict and python -m l2d_bench.report.
+
+      == Choices (group=choice) ==
+
+      $APP_CONFIG_GROUPS
+      == Keys (key=value) ==
+
+      $CONFIG

@@ -1,0 +1,3 @@
+# The paper's spelling.
+defaults: [compas, _self_]
+name: compas

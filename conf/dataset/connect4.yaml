@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /trainer: forest
+
+dataset:
+  _target_: l2d_bench.data.openml.OpenMLTable
+  folder: connect4
+  openml_id: 40668
+  max_rows: 24000 # null: all

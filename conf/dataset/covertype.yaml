@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /trainer: forest
+
+dataset:
+  _target_: l2d_bench.data.openml.OpenMLTable
+  folder: covertype
+  openml_id: 1596
+  max_rows: 24000 # null: all

@@ -1,0 +1,2 @@
+_target_: l2d_bench.data.hatespeech.HateSpeech
+human: single # or all

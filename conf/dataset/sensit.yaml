@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /trainer: forest
+
+dataset:
+  _target_: l2d_bench.data.openml.OpenMLTable
+  folder: sensit
+  openml_id: 1593
+  max_rows: 24000 # null: all

@@ -1,0 +1,2 @@
+_target_: l2d_bench.CompareConfidence
+tune_threshold: false

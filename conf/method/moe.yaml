@@ -1,0 +1,2 @@
+_target_: l2d_bench.MixtureOfExperts
+tune_threshold: false

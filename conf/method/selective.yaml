@@ -1,0 +1,2 @@
+_target_: l2d_bench.SelectivePrediction
+tune_threshold: true

@@ -1,0 +1,3 @@
+_target_: l2d_bench.DifferentiableTriage
+variant: [okati, human_errors, all_cases]
+tune_threshold: true

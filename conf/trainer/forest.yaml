@@ -1,0 +1,3 @@
+# 100 trees, as in Shasha's talk. Only method=conformal takes it.
+model: forest
+device: auto

@@ -1,0 +1,63 @@
+"""python -m l2d_bench: compose a config with Hydra, run its jobs, and show the results."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import hydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf.errors import OmegaConfBaseException
+
+from l2d_bench.cli import one_line, plain_errors
+from l2d_bench.errors import InputError, require_choice
+from l2d_bench.runner import Sweep, conclude, run_job
+
+PACKAGE = Path(__file__).resolve().parent
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+
+
+def quoted(argument: str) -> str:
+    """Hydra's grammar has no room for a file called "cases (1).csv" or a column "Prüfer"."""
+    key, equals, value = argument.partition("=")
+    if not equals or key.startswith("-") or re.fullmatch(r"[\w,./-]*", value, re.ASCII):
+        return argument
+    try:
+        OverridesParser.create().parse_override(argument)
+    except HydraException:
+        is_list = value.startswith("[") and value.endswith("]")
+        items = value[1:-1].split(",") if is_list else [value]
+        joined = ",".join(QuotedString(item.strip(), Quote.single).with_quotes() for item in items)
+        return f"{key}=[{joined}]" if is_list else f"{key}={joined}"
+    return argument
+
+
+def explain(error: Exception) -> None:
+    """Raise Hydra's complaint as one line that lists the valid choices."""
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        require_choice(group, name, error.options)
+    cause = error.__cause__
+    if isinstance(cause, OmegaConfBaseException) and hasattr(cause.parent_node, "keys"):
+        require_choice("key", cause.full_key, [k for k in cause.parent_node if k != "_target_"])
+    if str(error).startswith("Ambiguous value"):
+        raise InputError(f"{str(error).splitlines()[0]}: add -m to sweep, or write a list as [a,b]")
+    raise InputError(one_line(error))
+
+
+def main() -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises, and the wording is ours
+    sys.argv[1:] = map(quoted, sys.argv[1:])
+    with plain_errors():
+        try:
+            hydra.main(str(CONF), "config", version_base="1.3")(run_job)()
+        except (HydraException, OmegaConfBaseException) as error:
+            explain(error)
+        if Sweep.started:
+            conclude(*Sweep.started.pop())
+
+
+if __name__ == "__main__":
+    main()

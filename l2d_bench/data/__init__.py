@@ -1,0 +1,1 @@
+"""Datasets, their downloads and their splits."""

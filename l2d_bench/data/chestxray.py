@@ -1,0 +1,167 @@
+"""NIH chest X-rays (Wang et al. 2017) with radiologists' readings (Majkowska et al. 2019)."""
+
+import tarfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from l2d_bench.cases import Cases
+from l2d_bench.data.base import Dataset, as_log, one_answer_each
+from l2d_bench.data.download import Source
+from l2d_bench.errors import require, require_choice
+
+LABELS_URL = "https://storage.googleapis.com/gcs-public-data--healthcare-nih-chest-xray-labels/"
+LABELS = [
+    Source(LABELS_URL + name, {f"chestxray/{name}": f"sha256:{checksum}"}, confirmed=False)
+    for name, checksum in {
+        "four_findings_expert_labels/validation_labels.csv": "d52d29031684e67e7f06bfdd2b9aa9187dd23c945356111ade1ad8c755a4ed1f",
+        "four_findings_expert_labels/test_labels.csv": "11de130facbebf91ffb0a08225bf7823747255fecacdef2fc84bead5d08b309c",
+        "four_findings_expert_labels/individual_readers.csv": "d91c58ba1fd6a97cdc59dd37e47500f6a7c243e9a593855ab9aa519baf657bd6",
+    }.items()
+]
+METADATA = Source(
+    "https://raw.githubusercontent.com/raj713335/AI-IN-MEDICINE-SPECIALIZATION/master/DATA/Data_Entry_2017_v2020.csv",
+    {
+        "chestxray/Data_Entry_2017_v2020.csv": "sha256:dc1d2df67fdc1c5a7601d48699cda2b13dc2c4841488b4183dcf04884dbaca11"
+    },
+    confirmed=False,
+)
+OUTPUTS = Source(
+    "https://github.com/jrzech/reproduce-chexnet/raw/HEAD/pretrained/preds.csv",
+    {"chestxray/model_outputs/chexnet_preds_four_findings.csv": None},
+)
+ARCHIVES = {
+    "https://nihcc.box.com/shared/static/" + key + ".gz": f"md5:{checksum}"
+    for key, checksum in {
+        "vfk49d74nhbxq3nqjg0900w5nvkorp5c": "fe8ed0a6961412fddcbb3603c11b3698",
+        "i28rlmbvmfjbl8p2n3ril0pptcmcu9d1": "ab07a2d7cbe6f65ddd97b4ed7bde10bf",
+        "f1t00wrtdk94satdfb9olcolqx20z2jp": "2301d03bde4c246388bad3876965d574",
+        "0aowwzs5lhjrceb3qp67ahp0rd1l1etg": "9f1b7f5aae01b13f4bc8e2c44a4b8ef6",
+        "v5e3goj22zr6h8tzualxfsqlqaygfbsn": "1861f3cd0ef7734df8104f2b0309023b",
+        "asi7ikud9jwnkrnkj99jnpfkjdes7l6l": "456b53a8b351afd92a35bc41444c58c8",
+        "jn1b4mw4n6lnh74ovmcjb8y48h8xj07n": "1075121ea20a137b87f290d6a4a5965e",
+        "tvpxmn7qyrgl0w8wfh9kqfjskv6nmm1j": "b61f34cec3aa69f295fbb593cbd9d443",
+        "upyy3ml7qdumlgk2rfcvlb9k6gvqq2pj": "442a3caa61ae9b64e61c561294d1e183",
+        "l6nilvfa9cg3s28tqv1qc1olm3gnz54p": "09ec81c4c31e32858ad8cf965c494b74",
+        "hhq8fkdgvcari67vfhs7ppg2w6ni4jze": "499aefc67207a5a97692424cf5dbeed5",
+        "ioqwiy20ihqwyr8pf4c24eazhh281pbu": "dc9fda1757c2de0032b63347a7d2895c",
+    }.items()
+}
+# finding: its column among the labels, and among the readings
+FINDINGS = {
+    "airspace_opacity": ("Airspace opacity", "Airspace opacity"),
+    "pneumothorax": ("Pneumothorax", "Pneumothorax"),
+    "fracture": ("Fracture", "Fracture"),
+    "nodule_or_mass": ("Nodule or mass", "Nodule/mass"),
+}
+
+
+@dataclass(kw_only=True)
+class ChestXray(Dataset):
+    """The label is adjudicated, a hedged reading counts as NO, and splits keep patients whole."""
+
+    finding: str = "airspace_opacity"
+    features: str = "outputs"  # or "densenet121" (the paper's), which needs the images
+    backbone_epochs: int = 10
+    download_images: bool = False
+    human: str = "single"  # or every radiologist's reading ("all")
+
+    def files(self) -> list[Path]:
+        require_choice("finding", self.finding, FINDINGS)
+        require_choice("features", self.features, ("outputs", "densenet121"))
+        require_choice("human", self.human, ("single", "all"))
+        labels = [path for source in LABELS for path in source.fetch(self.data_dir)]
+        if self.features == "outputs":
+            return labels + OUTPUTS.fetch(self.data_dir)
+        folder = self.data_dir / "chestxray" / "images"
+        if self.download_images:
+            download_images(folder)
+        require(
+            folder.is_dir(),
+            f"the X-ray images are not in {folder}: put them there, or set "
+            "dataset.download_images=true to download all 45 GB",
+        )
+        return [*labels, *METADATA.fetch(self.data_dir), folder]
+
+    def feature_source(self) -> str:
+        if self.features == "outputs":
+            return "stored outputs of CheXNet"
+        return f"frozen DenseNet-121 ({self.backbone_epochs} epochs on other patients)"
+
+    @cached_property
+    def all_answers(self) -> Cases:
+        import pandas as pd
+
+        validation_file, test_file, readings_file, *inputs = self.files()
+        labels = pd.concat(
+            pd.read_csv(path, index_col="Image Index").rename(
+                columns={"Patient Sex": "Patient Gender"}
+            )
+            for path in (validation_file, test_file)
+        )
+        if self.features == "outputs":
+            outputs = pd.read_csv(inputs[0], index_col="Image Index").filter(like="prob_")
+            labels = labels[labels.index.isin(outputs.index)]
+            x = as_log(outputs.loc[labels.index].to_numpy())
+        else:
+            x = self.image_features(labels, *inputs)
+        label_column, reading_column = FINDINGS[self.finding]
+        y = labels[label_column] == "YES"
+        readings = pd.read_csv(readings_file, index_col="Image ID").loc[labels.index]
+        right = (readings[reading_column] == "YES") == y.loc[readings.index]
+        counts = right.groupby(level=0).agg(["size", "sum"]).loc[labels.index]
+        return Cases(
+            x=x,
+            y=y.to_numpy(int),
+            n_answers=counts["size"].to_numpy(),
+            n_right=counts["sum"].to_numpy(),
+            classes=np.array(["NO", "YES"]),
+            ids=labels.index.to_numpy(str),
+            units=labels["Patient ID"].to_numpy(),
+            groups=labels["Patient Gender"].to_numpy(str),
+        )
+
+    def image_features(self, labels: Any, metadata_file: Path, folder: Path) -> np.ndarray:
+        """Pretrain on the text-mined findings of every patient who has no adjudicated image."""
+        import pandas as pd
+
+        from l2d_bench.features.backbones import xray_features
+
+        metadata = pd.read_csv(metadata_file, index_col="Image Index")
+        others = metadata[~metadata["Patient ID"].isin(labels["Patient ID"])]
+        wanted = [*labels.index, *others.index]
+        missing = sorted(set(wanted) - {path.name for path in folder.iterdir()})
+        require(
+            not missing,
+            f"{folder} lacks {len(missing)} of {len(wanted)} images, such as {missing[:1]}; "
+            "dataset.download_images=true downloads all 45 GB",
+        )
+        return xray_features(
+            [folder / name for name in others.index],
+            others["Finding Labels"].str.get_dummies("|").to_numpy(float),
+            [folder / name for name in labels.index],
+            self.backbone_epochs,
+            self.cache_dir,
+        )
+
+    def cases(self, seed: int) -> Cases:
+        return self.all_answers if self.human == "all" else one_answer_each(self.all_answers, seed)
+
+
+def download_images(folder: Path) -> None:
+    """An archive at a time. A marker records each finished one, so that a rerun resumes."""
+    for number, (url, checksum) in enumerate(ARCHIVES.items(), start=1):
+        marker = folder.parent / f".images-{number}.done"
+        if marker.exists():
+            continue
+        with FileLock(folder.parent / ".images.lock"):
+            if not marker.exists():
+                (archive,) = Source(url, {f"images-{number}.tar.gz": checksum}).fetch(folder.parent)
+                with tarfile.open(archive) as tar:
+                    tar.extractall(folder.parent, filter="data")
+                marker.touch()
+                archive.unlink()

@@ -1,0 +1,83 @@
+"""ImageNet-16H: 1,200 noisy images, each labelled by six or seven people (Steyvers et al. 2022)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from l2d_bench.cases import Cases
+from l2d_bench.data.base import Dataset, as_log, one_answer_each
+from l2d_bench.data.download import Source
+from l2d_bench.errors import require, require_choice
+from l2d_bench.features.images import encode_cached
+
+ANSWERS = Source(
+    "https://osf.io/download/k2syr",
+    {
+        "imagenet16h/Behavioral Data/human_only_classification_6per_img_export.csv": "sha256:cb8321e05a99b1df8956ce3a7c2c88074898a23e028d928cfa7d118a7f560ec8"
+    },
+    confirmed=False,
+)
+OUTPUTS = Source(
+    "https://osf.io/download/dfhvs",
+    {
+        "imagenet16h/Machine Classifier Predictions/hai_epoch10_model_preds_max_normalized.csv": "sha256:27a716f3a61c178178866d1370b0330d69e37428c37df88410e32fc0028713bc"
+    },
+    confirmed=False,
+)
+STORED_MODELS = ("alexnet", "densenet161", "googlenet", "resnet152", "vgg19")
+
+
+@dataclass(kw_only=True)
+class ImageNet16H(Dataset):
+    """One noise level at a time, so no two cases are copies of one image."""
+
+    noise: int = 110
+    features: str = "outputs"  # or "densenet121" (the paper's), which needs the images
+    stored_model: str = "densenet161"
+    human: str = "single"  # or every participant's answer ("all")
+
+    def files(self) -> list[Path]:
+        require_choice("noise", self.noise, (80, 95, 110, 125))
+        require_choice("features", self.features, ("outputs", "densenet121"))
+        require_choice("stored_model", self.stored_model, STORED_MODELS)
+        require_choice("human", self.human, ("single", "all"))
+        if self.features == "outputs":
+            return ANSWERS.fetch(self.data_dir) + OUTPUTS.fetch(self.data_dir)
+        folder = self.data_dir / "imagenet16h" / "Noisy Images" / f"phase_noise_{self.noise:03}"
+        require(folder.is_dir(), f"download the images from https://osf.io/2ntrf/ into {folder}")
+        return [*ANSWERS.fetch(self.data_dir), folder]
+
+    def feature_source(self) -> str:
+        stored = self.features == "outputs"
+        return f"stored outputs of {self.stored_model}" if stored else "frozen DenseNet-121"
+
+    @cached_property
+    def all_answers(self) -> Cases:
+        import pandas as pd
+
+        answers_file, inputs = self.files()
+        answers = pd.read_csv(answers_file)
+        answers = answers[answers["noise_level"] == self.noise]
+        images = answers.groupby("image_name").agg(
+            label=("image_category", "first"), n=("correct", "size"), right=("correct", "sum")
+        )
+        classes, y = np.unique(images["label"].to_numpy(str), return_inverse=True)
+        if self.features == "outputs":
+            table = pd.read_csv(inputs, index_col="image_name")
+            wanted = {
+                "noise_type": "phase",
+                "noise_level": self.noise,
+                "model_name": self.stored_model,
+            }
+            table = table[(table[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+            x = as_log(table.loc[images.index, classes].to_numpy())
+        else:
+            paths = [inputs / f"{name}.png" for name in images.index]
+            x = encode_cached("densenet121", paths, self.cache_dir)
+        counts = images["n"].to_numpy(), images["right"].to_numpy()
+        return Cases(x, y, *counts, classes, ids=images.index.to_numpy(str))
+
+    def cases(self, seed: int) -> Cases:
+        return self.all_answers if self.human == "all" else one_answer_each(self.all_answers, seed)

@@ -1,0 +1,60 @@
+"""Reading an existing classifier's probabilities from among a user's columns."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from l2d_bench.errors import require
+from l2d_bench.features.columns import numeric_parts, select
+from l2d_bench.tables.spelling import normalise
+
+
+def given_log_probabilities(x: Any, columns: Any, classes: np.ndarray) -> np.ndarray:
+    """An existing model's output, in the order of `classes`. `columns` maps each class to the
+    column of its probability; one class may be left out, and gets the rest."""
+    if isinstance(x, pd.DataFrame):
+        series = select(x, list(columns.values()))
+        found = [numeric_parts(column, "number")[""] for column in series]
+    else:
+        found = [np.asarray(x)[:, position].astype(float) for position in columns.values()]
+    by_class = dict(zip(map(normalise, columns), found, strict=True))
+    rest = 1 - np.sum(found, axis=0)
+    table = np.column_stack([by_class.get(normalise(label), rest) for label in classes])
+    valid = (table > -0.02).all(axis=1) & (abs(table.sum(axis=1) - 1) < 0.02 + 0.005 * len(classes))
+    require(
+        valid.all(),
+        f"the probabilities in {list(columns.values())} must lie in [0, 1] and add up to 1, "
+        f"but one case has {np.array(found)[:, valid.argmin()].tolist()}",
+    )
+    return np.log(table.clip(1e-6, 1))
+
+
+def match_probabilities(columns: Any, classes: np.ndarray) -> dict[str, Any]:
+    """Say which class each probability column is for, from a mapping or from the columns' names."""
+    labels = [normalise(label) for label in classes]
+    if not isinstance(columns, dict):
+        names = [columns] if isinstance(columns, str | int) else list(columns)
+        endings = [
+            normalise(name).replace("_", " ").replace("(", " ").rstrip(")") for name in names
+        ]
+        matches = [
+            max(
+                (c for c in labels if f" {end}".endswith(" " + c.replace("_", " "))),
+                key=len,
+                default="",
+            )
+            if isinstance(name, str)
+            else ""
+            for name, end in zip(names, endings, strict=True)
+        ]
+        if matches == [""] and labels in (["0", "1"], ["no", "yes"]):
+            matches = labels[1:]
+        columns = dict(zip(matches, names, strict=True)) if len(set(matches)) == len(names) else {}
+    matched = {normalise(label): name for label, name in columns.items()}
+    require(
+        set(matched) <= set(labels) and len(matched) >= len(labels) - 1,
+        f"cannot tell which probability column is for which of the classes {labels}; "
+        f"give a mapping, such as probabilities={{{labels[-1]}: column}}",
+    )
+    return matched

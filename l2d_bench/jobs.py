@@ -1,0 +1,165 @@
+"""One job: a method on a dataset, over several seeds. Finished seeds are not run again."""
+
+import importlib.metadata
+import pkgutil
+import platform
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from l2d_bench.cases import Cases, Split
+from l2d_bench.data.base import Dataset
+from l2d_bench.errors import InputError, require_choice
+from l2d_bench.evaluation.metrics import Decisions
+from l2d_bench.features.text import embed_cached
+from l2d_bench.fingerprints import code_fingerprint, data_fingerprint
+from l2d_bench.results import Config, Run, run_path
+from l2d_bench.storage import digest, read_archive
+
+STACK_NUMBERS = 2**25  # seeds train together until their features add up to this many numbers
+
+
+@dataclass(frozen=True)
+class Job:
+    dataset: Config
+    method: Config
+    seeds: range
+    data_dir: Path
+    results_dir: Path
+    cache_dir: Path
+    device: str = "auto"
+    save: Path | None = None  # gets the first seed's policy, whatever its test score
+
+    def path(self, seed: int) -> Path:
+        return run_path(self.results_dir, self.dataset, self.method, seed)
+
+    def run(self) -> list[Path]:
+        """Bring every seed's stored run up to date, and return their paths."""
+        if self.save and self.save.exists():
+            try:
+                read_archive(self.save, "policy")
+            except InputError as error:
+                raise InputError(
+                    f"save= will not replace {self.save}: it is not a policy"
+                ) from error
+        dataset = create(self.dataset, data_dir=self.data_dir, cache_dir=self.cache_dir)
+        fingerprint = self.fingerprint(dataset)
+        if self.pending(fingerprint):
+            locks = self.results_dir / ".locks"
+            name = digest([self.dataset.key, self.method.key, self.seeds])
+            locks.mkdir(parents=True, exist_ok=True)
+            with FileLock(locks / name):  # another sweep on the same job waits, then reuses it
+                checkpoints = locks.with_name(".checkpoints") / digest([name, fingerprint])
+                for stack in stacks(dataset, self.pending(fingerprint)):
+                    self.run_stack(dataset, stack, fingerprint, checkpoints)
+                shutil.rmtree(checkpoints, ignore_errors=True)
+        return [self.path(seed) for seed in self.seeds]
+
+    def fingerprint(self, dataset: Dataset) -> dict[str, str]:
+        model = self.method.options.get("model", "")
+        custom_model = [model] if "." in str(model) else []
+        return {
+            "dataset": data_fingerprint(dataset.files()) + code_fingerprint(self.dataset.target),
+            "method": code_fingerprint(self.method.target, f"{__name__}.Job", *custom_model),
+        }
+
+    def pending(self, fingerprint: dict[str, str]) -> list[int]:
+        def is_finished(seed: int) -> bool:
+            if self.save and seed == self.seeds[0]:
+                return False
+            try:
+                return Run.load(self.path(seed)).fingerprint == fingerprint
+            except InputError:
+                return False
+
+        return [seed for seed in self.seeds if not is_finished(seed)]
+
+    def run_stack(
+        self,
+        dataset: Dataset,
+        stack: list[tuple[Split, Cases]],
+        fingerprint: dict[str, str],
+        checkpoints: Path,
+    ) -> None:
+        method = create(
+            self.method,
+            device=self.device,
+            checkpoint_dir=str(checkpoints),
+            **dataset.method_options(),
+        )
+        embed = partial(embed_cached, cache_dir=self.cache_dir)
+        started = time.perf_counter()
+        policies = method.fit_splits([split for split, _ in stack], embed)
+        fit_seconds = (time.perf_counter() - started) / len(stack)
+        for policy, (split, test) in zip(policies, stack, strict=True):
+            decisions = decide(policy, test, embed)
+            if self.save and split.seed == self.seeds[0]:
+                policy.save(self.save)
+            Run(
+                dataset=self.dataset,
+                method=self.method,
+                seed=split.seed,
+                fingerprint=fingerprint,
+                versions=versions(),
+                finished=time.time(),
+                fit_seconds=fit_seconds,
+                n_train=len(split.train) + len(split.validation),
+                fresh_draws=dataset.fresh_draws,
+                feature_source=dataset.feature_source(),
+                notes=dataset.notes(),
+                chosen=policy.chosen_,
+                threshold=policy.threshold_,
+                metrics=decisions.metrics(),
+                decisions=decisions,
+            ).save(self.path(split.seed))
+
+
+def create(config: Config, **if_accepted: Any) -> Any:
+    try:
+        kind = pkgutil.resolve_name(config.target)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"cannot load {config.target}: {error}") from error
+    accepted = [option.name for option in fields(kind)]
+    for name in config.options:
+        require_choice(f"option of {config.name}", name, accepted)
+    return kind(**{k: v for k, v in if_accepted.items() if k in accepted} | config.options)
+
+
+def stacks(dataset: Dataset, seeds: list[int]) -> Iterator[list[tuple[Split, Cases]]]:
+    stack: list[tuple[Split, Cases]] = []
+    for seed in seeds:
+        stack.append(dataset.split(seed))
+        x = stack[0][0].train.x
+        # Images train alone anyway, so each seed is stored as soon as it is done.
+        if seed == seeds[-1] or x.ndim > 2 or (len(stack) + 1) * x.size > STACK_NUMBERS:
+            yield stack
+            stack = []
+
+
+def decide(policy: Any, test: Cases, embed: Any) -> Decisions:
+    if hasattr(policy, "replay"):  # a stream method sees each label after it has decided
+        prediction, deferred, score = policy.replay(test)
+    else:
+        labels, deferred, score = policy.route(test.x, embed)
+        order = np.argsort(test.classes)
+        prediction = order[np.searchsorted(test.classes, labels, sorter=order)]
+    kept = {name: values for name, values in test.columns().items() if name not in ("x", "given")}
+    storable = {
+        name: values.astype(str) if values.dtype == object else values
+        for name, values in (kept | {"classes": test.classes}).items()
+    }
+    return Decisions(prediction=prediction, score=score, deferred=deferred, **storable)
+
+
+@cache
+def versions() -> dict[str, str]:
+    packages = "l2d-bench", "torch", "numpy", "pandas", "scikit-learn", "highspy"
+    installed = {name: importlib.metadata.version(name) for name in packages}
+    return {"python": platform.python_version(), **installed}

@@ -1,0 +1,21 @@
+"""The cross-entropy surrogate (Mozannar and Sontag 2020)."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from l2d_bench.methods.logits import Logits
+from l2d_bench.methods.surrogate import Surrogate
+from l2d_bench.training.settings import Grid
+
+
+@dataclass(kw_only=True, eq=False)
+class CrossEntropySurrogate(Surrogate):
+    """Minimises -(αc + 1 - c) log p_y - c log p⊥, where c is 1 if the human is right."""
+
+    alpha: Grid = (0.0, 0.1, 0.5, 1.0)
+
+    searched = ("alpha",)
+
+    def loss(self, g: Logits, alpha: Tensor) -> tuple[Tensor, Tensor]:
+        return -alpha * g.log_p_y - g.log_p_defer, -g.log_p_y

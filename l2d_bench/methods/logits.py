@@ -1,0 +1,72 @@
+"""A network's outputs, under the names that the formulas use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+
+@dataclass
+class Logits:
+    """Class logits g_k and a defer logit g⊥.
+
+    q is the softmax over the classes, and p the softmax over the classes and g⊥. `classes` has
+    shape (..., classes, cases); all else has shape (..., cases).
+    """
+
+    classes: Tensor
+    defer: Tensor
+    y: Tensor | None = None  # known in training only
+
+    def at_label(self, values: Tensor) -> Tensor:
+        assert self.y is not None
+        index = self.y.unsqueeze(-2).expand(*values.shape[:-2], 1, -1)
+        return values.gather(-2, index).squeeze(-2)
+
+    @cached_property
+    def true(self) -> Tensor:
+        """g_y"""
+        return self.at_label(self.classes)
+
+    @cached_property
+    def top(self) -> Tensor:
+        """max g_k"""
+        return self.classes.amax(dim=-2)
+
+    @cached_property
+    def labels(self) -> Tensor:
+        return self.classes.max(dim=-2).indices
+
+    @cached_property
+    def log_sum(self) -> Tensor:
+        """log Σ exp g_k. The shift cancels, so no gradient need flow through it."""
+        shift = self.classes.detach().amax(dim=-2, keepdim=True)
+        return (self.classes - shift).exp().sum(dim=-2).log() + shift.squeeze(-2)
+
+    @cached_property
+    def log_q_y(self) -> Tensor:
+        return self.true - self.log_sum
+
+    @cached_property
+    def max_q(self) -> Tensor:
+        return torch.exp(self.top - self.log_sum)
+
+    @cached_property
+    def log_sum_all(self) -> Tensor:
+        """log (Σ exp g_k + exp g⊥)"""
+        return log_add(self.log_sum, self.defer)
+
+    @cached_property
+    def log_p_y(self) -> Tensor:
+        return self.true - self.log_sum_all
+
+    @cached_property
+    def log_p_defer(self) -> Tensor:
+        return self.defer - self.log_sum_all
+
+
+def log_add(a: Tensor, b: Tensor) -> Tensor:
+    """log(exp a + exp b), with a cheaper gradient than `torch.logaddexp`."""
+    return a + softplus(b - a)

@@ -1,0 +1,130 @@
+"""The accuracy-coverage figure, and the look that every figure shares."""
+
+import textwrap
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from l2d_bench.evaluation.intervals import mean_and_error
+from l2d_bench.report.comparison import Comparison, values
+from l2d_bench.storage import atomic
+
+# The Okabe-Ito palette and four of Paul Tol's muted colours. Markers differ too.
+STYLES = {
+    "rs": ("#D55E00", "o"),
+    "ce": ("#0072B2", "s"),
+    "ova": ("#009E73", "^"),
+    "moe": ("#CC79A7", "v"),
+    "triage": ("#E69F00", "D"),
+    "selective": ("#56B4E9", "P"),
+    "confidence": ("#332288", "X"),
+    "milp": ("#882255", "p"),
+    "conformal": ("#999933", "<"),
+    "asm": ("#44AA99", ">"),
+    "auto": ("#000000", "*"),
+}
+OTHER_STYLES = [("#555555", "h"), ("#663333", "d"), ("#225555", "8"), ("#666633", "H")]
+DASHES = ["-", "--", "-.", ":"]
+COVERAGES = np.linspace(0, 1, 201)
+
+
+def style(method: str) -> dict[str, Any]:
+    other = OTHER_STYLES[zlib.crc32(method.encode()) % len(OTHER_STYLES)]
+    colour, marker = STYLES.get(method, other)
+    return {"color": colour, "marker": marker, "markersize": 11 if marker == "*" else 6.5}
+
+
+def literal(text: str, width: int = 95) -> str:
+    """Wrapped, and with no dollar sign read as mathematics."""
+    return textwrap.fill(text, width).replace("$", r"\$")
+
+
+def new_figure(
+    title: str, scale: str, rows: int = 1, columns: int = 1
+) -> tuple[Figure, list[Axes]]:
+    width = 7.6 if columns == 1 else 10.5
+    figure = Figure((width, 1.4 + 3.4 * rows), layout="constrained")
+    figure.suptitle(literal(title, int(width * 9.5)), fontweight="bold")
+    figure.supxlabel(literal(scale, int(width * 14.5)), fontsize=8, color="#555555")
+    axes = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for axis in axes:
+        axis.spines[["top", "right"]].set_visible(False)
+        axis.grid(alpha=0.25)
+    return figure, axes
+
+
+def legend_beside(axis: Axes, handles: list[Any] | None = None) -> None:
+    axis.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    for extension, metadata in {"png": {}, "pdf": {"CreationDate": None}}.items():
+        with atomic(stem.with_name(f"{stem.name}.{extension}")) as scratch:
+            figure.savefig(scratch, format=extension, dpi=130, metadata=metadata)
+        figure.set_layout_engine("none")  # laid out once, for both formats
+
+
+def draw_curves(axis: Axes, comparison: Comparison) -> list[Line2D]:
+    """Mean curves with a band of one standard error. Markers are the operating points."""
+    handles, names = [], []
+    for label, runs in comparison.methods.items():
+        names.append(runs[0].method.name)
+        look, dashes = style(names[-1]), DASHES[(names.count(names[-1]) - 1) % len(DASHES)]
+        usable = [run for run in runs if run.metrics["n_reviewed"] or not comparison.has_human]
+        curves = 100 * np.array([np.interp(COVERAGES, *run.decisions.curve()) for run in usable])
+        mean = curves.mean(axis=0)
+        axis.plot(100 * COVERAGES, mean, color=look["color"], linestyle=dashes, linewidth=1.5)
+        if len(curves) > 1:
+            error = curves.std(axis=0, ddof=1) / np.sqrt(len(curves))
+            axis.fill_between(
+                100 * COVERAGES,
+                mean - error,
+                mean + error,
+                color=look["color"],
+                alpha=0.12,
+                linewidth=0,
+            )
+        height = values(runs, "system_accuracy")
+        if not comparison.has_human:
+            height = 1 - values(runs, "accuracy_when_answering")
+        point = 100 * values(runs, "coverage").mean(), 100 * mean_and_error(height)[0]
+        axis.plot(
+            *point, **look, markeredgecolor="white", markeredgewidth=0.6, zorder=5, clip_on=False
+        )
+        handles.append(Line2D([], [], **look, linestyle=dashes, label=literal(label, 28)))
+    axis.set(xlim=(0, 100), xlabel="Coverage: cases that the classifier answers (%)")
+    axis.set_ylabel(
+        "System accuracy (%)" if comparison.has_human else "Error among the answered (%)"
+    )
+    if comparison.has_human:
+        human = 100 * mean_and_error(comparison.references()["human alone"])[0]
+        handles.append(axis.axhline(human, color="#777777", linestyle=":", label="human alone"))
+        # A classifier never trained for the deferred cases dives, and would flatten the rest.
+        ends = [
+            100 * values(runs, "classifier_accuracy").mean() for runs in comparison.methods.values()
+        ]
+        low, high = axis.get_ylim()
+        floor = min(
+            human,
+            max(ends),
+            *(
+                100 * mean_and_error(values(runs, "system_accuracy"))[0]
+                for runs in comparison.methods.values()
+            ),
+        )
+        if low < floor - (high - floor) / 2:
+            top = axis.dataLim.y1
+            axis.set_ylim(floor - (top - floor) / 2, top + (top - floor) / 12)
+    return handles
+
+
+def curves_figure(comparison: Comparison) -> Figure:
+    caption = f"{comparison.scale()}. Bands: one standard error. Markers: operating points."
+    figure, (axis,) = new_figure(comparison.title, caption)
+    legend_beside(axis, draw_curves(axis, comparison))
+    return figure
