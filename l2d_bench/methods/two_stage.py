@@ -1,5 +1,6 @@
 """Methods that train a classifier first and a rejector after it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,7 +49,9 @@ class TwoStage(Surrogate):
         ]
         classifiers = [Trained() for _ in problems]
         if splits[0].train.given is None:
-            classifiers = train(problems, self.classifier_objective(n_classes), self)
+            name = f"{type(self).__name__}'s classifier"
+            objective = classifier_objective(name, n_classes, self.case_weights)
+            classifiers = train(problems, objective, self)
             problems = [
                 extended(
                     p,
@@ -69,18 +72,6 @@ class TwoStage(Surrogate):
             variant = {"variant": list(variants)[best - start]} if len(variants) > 1 else {}
             learned.append(Learned(state, variant | chosen, None if self.tunes_threshold else 0.0))
         return learned
-
-    def classifier_objective(self, n_classes: int) -> Objective:
-        def loss(outputs: Tensor, batch: Batch) -> Tensor:
-            g = Logits(outputs, torch.zeros(()), batch["y"])
-            weights = self.case_weights(g, batch)
-            total = (weights * batch["weight"]).sum(-1, keepdim=True).clamp(min=1e-9)
-            return -g.log_q_y * (weights / total)
-
-        def merit(outputs: Tensor, batch: Batch) -> Tensor:
-            return -(loss(outputs, batch) * batch["weight"]).sum(-1)
-
-        return Objective(f"{type(self).__name__}'s classifier", n_classes, loss, merit)
 
     def rejector_objective(self) -> Objective:
         def loss(outputs: Tensor, batch: Batch) -> Tensor:
@@ -104,10 +95,29 @@ class TwoStage(Surrogate):
         return g.labels.numpy(), self.rejector(g).numpy()
 
 
+def classifier_objective(
+    name: str, n_classes: int, case_weights: Callable[[Logits, Batch], Tensor] | None = None
+) -> Objective:
+    """Cross-entropy, both to train on and to choose by."""
+
+    def loss(outputs: Tensor, batch: Batch) -> Tensor:
+        g = Logits(outputs, torch.zeros(()), batch["y"])
+        if case_weights is None:
+            return -g.log_q_y
+        weights = case_weights(g, batch)
+        total = (weights * batch["weight"]).sum(-1, keepdim=True).clamp(min=1e-9)
+        return g.log_q_y * (weights / -total)
+
+    def merit(outputs: Tensor, batch: Batch) -> Tensor:
+        return -(loss(outputs, batch) * batch["weight"]).sum(-1)
+
+    return Objective(name, n_classes, loss, merit)
+
+
 def constant_columns(part: Arrays, constants: dict[str, float]) -> Arrays:
     return {name: np.full(len(part["x"]), float(value)) for name, value in constants.items()}
 
 
-def extended(problem: Problem, columns_for: Any) -> Problem:
+def extended(problem: Problem, columns_for: Callable[..., Arrays]) -> Problem:
     train, validation = (part | columns_for(part) for part in (problem.train, problem.validation))
     return replace(problem, train=train, validation=validation)

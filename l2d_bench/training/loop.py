@@ -119,7 +119,9 @@ def train_stack(
         first_epoch += checkpoints.restore(checkpoint, stack.state, adam, selection.best[0])
 
     generators = [np.random.default_rng([problem.seed, 1]) for problem in problems]
-    for epoch in tqdm(range(first_epoch, n_epochs + 1), objective.name, delay=5, leave=False):
+    for epoch in tqdm(
+        range(first_epoch, n_epochs + 1), objective.name, delay=5, leave=False, disable=None
+    ):
         if alone:  # streams that depend on the epoch alone make a resumed run the same run
             generators = [np.random.default_rng([problems[0].seed, epoch])]
             torch.manual_seed(generators[0].integers(2**62))

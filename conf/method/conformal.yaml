@@ -1,0 +1,5 @@
+_target_: l2d_bench.ConformalDefer
+epsilon: null # the error rate allowed among answers; null: error_share times the classifier's
+error_share: 0.5
+delta: 0.1 # the chance that the promise is broken
+rule: certified # or conjugate or chow, which have no guarantee

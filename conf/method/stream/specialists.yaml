@@ -1,0 +1,4 @@
+# @package method
+_target_: l2d_bench.methods.streams.SpecialistForest
+name: specialists
+epsilon: 0.05

@@ -1,0 +1,1 @@
+"""The exact method: the linear classifier and rejector with the least loss on the training set."""

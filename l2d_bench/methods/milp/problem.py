@@ -1,0 +1,168 @@
+"""What the exact method minimises, and an honest count of what given weights achieve.
+
+Weights have a row for each classifier vector and a last row for the rejector; the last column is
+the bias. Two classes need one vector, C classes need C, and a fixed classifier none.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from l2d_bench.cases import Cases
+from l2d_bench.evaluation.curves import most_deferred, sweep, threshold_deferring
+
+TOLERANCE = 1e-9
+
+
+def linear_decisions(
+    weights: np.ndarray, x: np.ndarray, given: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's class, and its rejector score."""
+    outputs = x @ weights[:, :-1].T + weights[:, -1]
+    if len(weights) == 2:
+        return (outputs[:, 0] > 0).astype(int), outputs[:, 1]
+    return (outputs[:, :-1] if given is None else given).argmax(axis=1), outputs[:, -1]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    weights: np.ndarray
+    errors: float
+    loss: float  # errors, costs and the L1 term
+    deferral_met: bool
+    unfairness: float  # how far the gap between groups exceeds its tolerance
+
+    @property
+    def feasible(self) -> bool:
+        return self.deferral_met and self.unfairness <= TOLERANCE
+
+    def rank(self) -> tuple[bool, float, float]:
+        return not self.deferral_met, round(self.unfairness, 8), round(self.loss, 8)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A case that nobody answered is charged its classifier's error whether deferred or not. It
+    counts towards the deferral limits, but not towards fairness."""
+
+    cases: Cases
+    deferral_cost: float = 0.0
+    answer_cost: float = 0.0
+    l1: float = 0.0
+    min_deferral: float = 0.0
+    max_deferral: float = 1.0
+    fairness_tolerance: float | None = None
+    margin: float = 1e-4
+
+    @cached_property
+    def n_vectors(self) -> int:
+        n_classes = len(self.cases.classes)
+        return 0 if self.cases.given is not None else 1 if n_classes == 2 else n_classes
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """Dividing by this puts each column, and the bias, within [-1, 1]."""
+        largest = np.append(abs(self.cases.x).max(axis=0), 1).astype(float)
+        return np.where(largest > 0, largest, 1)
+
+    @cached_property
+    def human_error(self) -> np.ndarray:
+        return self.cases.answered * (1 - self.cases.share_right)
+
+    @cached_property
+    def cost_of_deferring(self) -> np.ndarray:
+        """Over answering rightly."""
+        return self.human_error + self.cases.answered * (self.deferral_cost - self.answer_cost)
+
+    @cached_property
+    def deferral_limits(self) -> tuple[int, int]:
+        n = len(self.cases)
+        return int(np.ceil(self.min_deferral * n - TOLERANCE)), int(
+            most_deferred(self.max_deferral, n)
+        )
+
+    @cached_property
+    def group_means(self) -> np.ndarray:
+        """A matrix that averages over each group's answered cases; no rows without fairness."""
+        if self.fairness_tolerance is None or self.cases.groups is None:
+            return np.zeros((0, len(self.cases)))
+        names = np.unique(self.cases.groups[self.cases.answered])
+        members = (self.cases.groups == names[:, None]) & self.cases.answered
+        return members / members.sum(axis=1, keepdims=True)
+
+    @property
+    def constant_cost(self) -> float:
+        return self.answer_cost * len(self.cases)
+
+    def trivial_bound(self) -> float:
+        """The loss if every case went the cheaper way, and a learned classifier were never wrong."""
+        given = self.cases.given
+        wrong = np.zeros(len(self.cases)) if given is None else given.argmax(axis=1) != self.cases.y
+        deferring = np.where(self.cases.answered, self.cost_of_deferring, np.inf)
+        return float(self.constant_cost + np.minimum(wrong, deferring).sum())
+
+    def unfairness(self, group_errors: np.ndarray) -> np.ndarray:
+        if self.fairness_tolerance is None:
+            return np.zeros(group_errors.shape[1:])
+        return np.maximum(np.ptp(group_errors, axis=0) - self.fairness_tolerance, 0)
+
+    def assess(self, weights: np.ndarray) -> Outcome:
+        labels, scores = linear_decisions(weights, self.cases.x, self.cases.given)
+        deferred = scores > 0
+        to_human = deferred & self.cases.answered
+        errors = np.where(to_human, self.human_error, labels != self.cases.y)
+        costs = self.constant_cost + to_human.sum() * (self.deferral_cost - self.answer_cost)
+        penalty = self.l1 * len(errors) * abs(weights * self.reach).sum()
+        fewest, most = self.deferral_limits
+        return Outcome(
+            weights,
+            errors=float(errors.sum()),
+            loss=float(errors.sum() + costs + penalty),
+            deferral_met=fewest <= deferred.sum() <= most,
+            unfairness=float(self.unfairness(self.group_means @ errors)),
+        )
+
+    def with_best_bias(self, weights: np.ndarray) -> np.ndarray:
+        """Move the rejector's bias to the best cut that meets the constraints: an exact search."""
+        labels, scores = linear_decisions(weights, self.cases.x, self.cases.given)
+        scores, wrong = scores.astype(np.float32), labels != self.cases.y
+        losses, separable = sweep(scores, self.cost_of_deferring - self.cases.answered * wrong)
+        changes = self.group_means * (self.human_error - wrong)
+        group_errors = sweep(np.broadcast_to(scores, changes.shape), changes)[0]
+        unfairness = self.unfairness(group_errors + (self.group_means @ wrong)[:, None])
+        counts, (fewest, most) = np.arange(len(losses)), self.deferral_limits
+        allowed = separable & (fewest <= counts) & (counts <= most)
+        distance = abs(counts - (scores > 0).sum())
+        count = np.lexsort((distance, losses.round(8), unfairness.round(8), ~allowed))[0]
+        moved = weights.copy()
+        if count in (0, len(scores)):  # all or none, on new cases too
+            moved[-1], moved[-1, -1] = 0, 1 if count else -1
+        elif distance[count]:
+            moved[-1, -1] -= threshold_deferring(scores, count)
+        return moved
+
+    def margins(self, weights: np.ndarray) -> np.ndarray:
+        """How far each case's true class leads the best other."""
+        outputs, y = self.cases.x @ weights[:-1, :-1].T + weights[:-1, -1], self.cases.y
+        if self.n_vectors == 1:
+            return outputs[:, 0] * (2 * y - 1)
+        is_true = y[:, None] == np.arange(self.n_vectors)
+        return outputs[is_true] - np.where(is_true, -np.inf, outputs).max(axis=1)
+
+    def rescaled(self, weights: np.ndarray) -> np.ndarray:
+        """The same decisions: as large as [-1, 1] allows, or under L1 as small as the margin does."""
+        result, scores = (
+            weights.copy(),
+            linear_decisions(weights, self.cases.x, self.cases.given)[1],
+        )
+        parts = [(result[-1:], abs(scores))]
+        if self.n_vectors:
+            margins = self.margins(weights)
+            parts.append(
+                (result[:-1], margins[(margins > 0) & ((scores <= 0) | ~self.cases.answered)])
+            )
+        for part, margins in parts:
+            size = max(abs(part * self.reach).max(), 1e-300)
+            part /= max(size, margins.min(initial=np.inf) / self.margin) if self.l1 else size
+        return result

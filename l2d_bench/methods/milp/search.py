@@ -1,0 +1,173 @@
+"""A batched multi-start search for a good pair: gradient steps on a smoothed loss that sharpens
+as it goes, then an exact choice of the rejector's bias.
+
+The first round starts at random. Later rounds restart near the best pairs and their average,
+with all the rows and a sharper loss.
+"""
+
+import time
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from l2d_bench.methods.milp.problem import Outcome, Problem
+from l2d_bench.training.adam import Adam
+
+FORGIVENESS = (1e-4, 0.01, 0.1, 0.3)  # added inside the log; the larger, the more noise is let go
+FIRST_ROUND_ROWS = 2000
+STEP_PRODUCTS = 6e7  # multiplications a step; larger problems take fewer starts and mini-batches
+
+
+def search(problem: Problem, seed: int, n_starts: int, deadline: float = np.inf) -> Outcome:
+    """The best pair found. Given a deadline, it spends more of the time before it."""
+    rng, smooth = np.random.default_rng([seed, 3]), SmoothProblem(problem)
+    shape = problem.n_vectors + 1, smooth.z.shape[1]
+    n_starts = int(np.clip(STEP_PRODUCTS / (500 * np.prod(shape)), min(4, n_starts), n_starts))
+
+    def assess(weights: np.ndarray) -> Outcome:
+        return problem.assess(problem.rescaled(problem.with_best_bias(weights)))
+
+    starts = rng.normal(size=(n_starts, *shape)) / np.sqrt(shape[1])
+    found: list[tuple[Outcome, np.ndarray]] = []
+    for round_number in tqdm(range(4), "Searching", delay=3, leave=False, disable=None):
+        for point in smooth.descend(starts, round_number, rng, deadline):
+            found.append((assess(point @ smooth.whitening.T), point))
+            if time.monotonic() > deadline:
+                break
+        found.sort(key=lambda pair: pair[0].rank())
+        best = found[0][0]
+        gap = (best.loss - problem.trivial_bound()) / len(problem.cases)
+        # On noisy data that the first round saw whole, more rounds fit only the noise.
+        enough = gap > 0.02 and len(problem.cases) <= FIRST_ROUND_ROWS and deadline == np.inf
+        if time.monotonic() > deadline or (best.feasible and (gap < 1e-12 or enough)):
+            break
+        starts = near([point for _, point in found[:4]], max(4, n_starts // 2), rng)
+    # Of equally good pairs, the one in their midst does best on new cases.
+    equals = [point for outcome, point in found if outcome.rank() == best.rank()]
+    centre = np.mean([p / np.linalg.norm(p[-1]).clip(min=1e-12) for p in equals], axis=0)
+    finalists = assess(centre @ smooth.whitening.T), best, assess(constant_pair(problem))
+    return min(finalists, key=Outcome.rank)
+
+
+def constant_pair(problem: Problem) -> np.ndarray:
+    """Always the commonest class; `with_best_bias` then defers all or none."""
+    weights = np.zeros((problem.n_vectors + 1, problem.cases.x.shape[1] + 1))
+    commonest = np.bincount(problem.cases.y).argmax()
+    if problem.n_vectors == 1:
+        weights[0, -1] = 2 * commonest - 1
+    elif problem.n_vectors:
+        weights[commonest, -1] = 1
+    return weights
+
+
+def near(points: list[np.ndarray], count: int, rng: np.random.Generator) -> np.ndarray:
+    parents = np.array([np.mean(points, axis=0), *points])[np.arange(count) % (len(points) + 1)]
+    spread = np.linspace(0, 0.3, count)[:, None, None] * parents.std(axis=-1, keepdims=True)
+    return parents + spread * rng.normal(size=parents.shape)
+
+
+class SmoothProblem:
+    """The problem on whitened features, with sigmoids in the place of decisions."""
+
+    def __init__(self, problem: Problem) -> None:
+        cases, self.problem = problem.cases, problem
+        sample = cases.x[:: 1 + len(cases) // 20_000].astype(float)
+        _, spreads, directions = np.linalg.svd(sample / np.sqrt(len(sample)), full_matrices=False)
+        # The ridge keeps directions that are mostly sampling noise from being blown up.
+        basis = directions.T / np.sqrt(spreads**2 + 1e-6 + (sample.shape[1] / len(sample)) ** 2)
+        basis = basis[:, spreads > 1e-5]
+        self.whitening = np.zeros((len(basis) + 1, basis.shape[1] + 1))
+        self.whitening[:-1, :-1], self.whitening[-1, -1] = basis, 1
+        self.z = torch.ones(len(cases), basis.shape[1] + 1)
+        self.z[:, :-1] = torch.from_numpy(cases.x).float() @ torch.from_numpy(basis).float()
+        fixed_right = (
+            np.zeros(len(cases)) if cases.given is None else cases.given.argmax(1) == cases.y
+        )
+        columns = [
+            cases.y,
+            cases.answered,
+            problem.cost_of_deferring,
+            problem.human_error,
+            fixed_right,
+        ]
+        self.columns = torch.tensor(np.vstack([*columns, problem.group_means > 0])).float()
+        self.to_original = torch.tensor(self.whitening.T * problem.reach).float()
+        self.worst = max(1.0, problem.cost_of_deferring.max())
+
+    def descend(
+        self, starts: np.ndarray, round_number: int, rng: np.random.Generator, deadline: float
+    ) -> np.ndarray:
+        first = round_number == 0
+        n_steps, lr = (600, 0.1) if first else (300, 0.1 / 2**round_number)
+        n_rows = min(
+            len(self.z),
+            max(500, int(STEP_PRODUCTS / starts.size)),
+            FIRST_ROUND_ROWS if first else 16_000,
+        )
+        points = torch.tensor(starts).float().requires_grad_()
+        forgiveness = torch.tensor(np.resize(FORGIVENESS, len(starts)))[:, None].float()
+        adam = Adam([points], [lr], [None], beta2=0.99)
+        z, columns, began = self.z, self.columns, time.monotonic()
+        for step in range(n_steps):
+            # Short of time, hurry through the schedule rather than stop in the middle of it.
+            progress = max(
+                step / n_steps, (time.monotonic() - began) / max(0.8 * (deadline - began), 1e-9)
+            )
+            if progress >= 1:
+                break
+            if n_rows < len(self.z) and step % 10 == 0:
+                rows = torch.from_numpy(rng.choice(len(self.z), n_rows, replace=False))
+                z, columns = self.z[rows], self.columns[:, rows]
+            sharpness = 1 + 6 * progress**2 if first else 2 * (8 * 2**round_number) ** progress
+            with torch.enable_grad():
+                loss = self.loss(points, sharpness, z, columns, forgiveness, progress)
+            adam.step(loss, 1.0 if first else 1 - 0.9 * progress)
+        return points.detach().double().numpy()
+
+    def loss(
+        self,
+        points: Tensor,
+        sharpness: float,
+        z: Tensor,
+        columns: Tensor,
+        forgiveness: Tensor,
+        progress: float,
+    ) -> Tensor:
+        problem, (y, answered, cost_of_deferring, human_error, fixed_right) = (
+            self.problem,
+            columns[:5],
+        )
+        classes, defer = ((sharpness * points) @ z.T).split([problem.n_vectors, 1], dim=1)
+        deferred = defer.squeeze(1).sigmoid()
+        if problem.n_vectors == 1:
+            wrong = (classes.squeeze(1) * (1 - 2 * y)).sigmoid()
+        elif problem.n_vectors:
+            wrong = 1 - classes.softmax(dim=1).gather(
+                1, y.long().expand(len(points), 1, -1)
+            ).squeeze(1)
+        else:
+            wrong = 1 - fixed_right
+        to_human = deferred * answered
+        spare = self.worst + forgiveness - torch.lerp(wrong, cost_of_deferring, to_human)
+        loss = -spare.log().mean(dim=1)
+
+        strictness = 10 + 200 * progress
+        if (problem.min_deferral, problem.max_deferral) != (0, 1):
+            rate = deferred.mean(dim=1)
+            loss = (
+                loss
+                + strictness * (rate - rate.clamp(problem.min_deferral, problem.max_deferral)) ** 2
+            )
+        if problem.fairness_tolerance is not None:
+            members = columns[5:]
+            errors = (
+                torch.lerp(wrong, human_error, to_human) @ members.T / members.sum(1).clamp(min=1)
+            )
+            gap = errors.amax(dim=1) - errors.amin(dim=1)
+            loss = loss + strictness * (gap - problem.fairness_tolerance / 2).relu() ** 2
+        if problem.l1:  # each start tries another strength; the true objective then picks one
+            strengths = torch.logspace(-4, -1, len(points))
+            loss = loss + strengths * (points @ self.to_original)[..., :-1].abs().sum(dim=(1, 2))
+        return loss.sum()

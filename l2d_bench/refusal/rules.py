@@ -1,0 +1,147 @@
+"""Rules that turn calibration cases into a threshold. Cases scoring above it are refused."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from scipy.special import bdtr, betaincinv
+
+from l2d_bench.errors import require, require_choice
+
+RULES = ("certified", "conjugate", "chow")
+N_CANDIDATES = 1000
+MAX_STARTS = 6
+
+
+@dataclass(frozen=True)
+class Calibration:
+    threshold: float
+    refusal_rate: float  # on the calibration cases
+    certified_error: float | None  # a bound on the error among answers, if the rule gives one
+    summary: str
+
+
+def check_levels(epsilon: float, delta: float = 0.5, rule: str = "certified") -> None:
+    require_choice("rule", rule, RULES)
+    for name, value in {"epsilon": epsilon, "delta": delta}.items():
+        require(
+            isinstance(value, Real) and 0 < value < 1,
+            f"{name} must lie strictly between 0 and 1, not {value!r}",
+        )
+
+
+def refusal_scores(class_scores: np.ndarray, rule: str) -> np.ndarray:
+    """Higher means less sure.
+
+    The conjugate rule refuses once a second label reaches the threshold, so its score is the
+    runner-up's. Chow's looks at the top probability. The default looks at the gap between them.
+    """
+    if class_scores.shape[1] == 1:  # a model that has only ever seen one class
+        class_scores = np.column_stack([np.zeros(len(class_scores)), class_scores])
+    if class_scores.shape[1] > 2:
+        class_scores = np.partition(class_scores, -2, axis=1)
+    one, other = class_scores[:, -2], class_scores[:, -1]
+    if rule == "certified":
+        return -abs(one - other)
+    return np.minimum(one, other) if rule == "conjugate" else 1 - np.maximum(one, other)
+
+
+def calibrate(
+    scores: np.ndarray,
+    wrong: np.ndarray,
+    epsilon: float,
+    delta: float = 0.1,
+    rule: str = "certified",
+) -> Calibration:
+    """Choose a threshold from independent cases' refusal scores and whether each label was wrong.
+
+    >>> calibrate(np.arange(10.0), np.zeros(10, bool), epsilon=0.05).refusal_rate
+    1.0
+    >>> calibrate(np.arange(100.0), np.zeros(100, bool), epsilon=0.05).refusal_rate
+    0.0
+    """
+    check_levels(epsilon, delta, rule)
+    require(not np.isnan(scores).any(), "the classifier gave NaN scores")
+    ranked, ranked_wrong = np.sort(scores), np.sort(scores[wrong])
+    if rule == "chow":
+        threshold = epsilon
+    elif rule == "conjugate":
+        threshold = conjugate_threshold(ranked, ranked_wrong, epsilon)
+    else:
+        threshold = certified_threshold(ranked, ranked_wrong, epsilon, delta)
+
+    n, n_answered = len(ranked), int(np.searchsorted(ranked, threshold, side="right"))
+    rate = 1 - n_answered / n if n else 1.0
+    outcome = f"Refuses scores above {threshold:.4g}, about {rate:.1%} of cases."
+    if rule != "certified":
+        return Calibration(threshold, rate, None, f"{outcome} The {rule} rule has no guarantee.")
+    promise = f"{1 - delta:.4g} that at most {epsilon:.2%} of the answers are wrong"
+    if n_answered:
+        return Calibration(threshold, rate, epsilon, f"{outcome} Confidence {promise}.")
+    needed = fewest_cases(epsilon, delta)
+    reason = (
+        f"takes at least {needed} calibration cases, and there are {n}"
+        if n < needed
+        else f"is out of reach of this classifier on these {n} calibration cases"
+    )
+    return Calibration(threshold, rate, None, f"Refuses every case: confidence {promise} {reason}.")
+
+
+def conjugate_threshold(ranked: np.ndarray, ranked_wrong: np.ndarray, epsilon: float) -> float:
+    """The talk's rule: the most lenient threshold with (errors + 1) / (answered + 1) < ε."""
+    answered = np.searchsorted(ranked, ranked, side="right")
+    errors = np.searchsorted(ranked_wrong, ranked, side="right")
+    passing = answered[(errors + 1) / (answered + 1) < epsilon]
+    if len(passing) == 0:
+        return -np.inf
+    # The talk's τ is the lowest score refused, and a score that reaches τ is refused too.
+    return float(np.nextafter(np.append(ranked, np.inf)[passing[-1]], -np.inf))
+
+
+def fewest_cases(epsilon: float, level: float) -> int:
+    """With fewer answers than this, even a clean record proves nothing."""
+    return math.ceil(math.log(level) / math.log1p(-epsilon))
+
+
+def certified_threshold(
+    ranked: np.ndarray, ranked_wrong: np.ndarray, epsilon: float, delta: float
+) -> float:
+    """Learn then Test, with the fallback procedure (Wiens 2003) along a fixed sequence.
+
+    Thresholds are tested from strict to lenient, each by the binomial tail of its errors. A few
+    of them, the starts, each bring a share of δ. A test that passes hands all it holds to the
+    next; one that fails loses it. The chance of passing any bad threshold is then at most δ.
+    Both the sequence and the starts depend on the scores alone, never on the labels.
+    """
+    n = len(ranked)
+    if n < fewest_cases(epsilon, delta):
+        return -np.inf
+    at_starts = start_counts(n, epsilon, delta)
+    counts = np.concatenate([np.linspace(1, n, N_CANDIDATES).round().astype(int), at_starts])
+    candidates = np.unique(ranked[counts - 1])
+    answered = np.searchsorted(ranked, candidates, side="right")
+    errors = np.searchsorted(ranked_wrong, candidates, side="right")
+    starts = np.searchsorted(answered, at_starts)
+    shares = np.bincount(starts, minlength=len(candidates)) * delta / len(starts)
+    best, level = -np.inf, 0.0
+    for candidate, p_value, share in zip(
+        candidates.tolist(), bdtr(errors, answered, epsilon).tolist(), shares.tolist(), strict=True
+    ):
+        level += share
+        if level > 0 and p_value <= level:
+            best = candidate
+        else:
+            level = 0.0
+    return best
+
+
+def start_counts(n: int, epsilon: float, delta: float) -> np.ndarray:
+    """How many cases each start answers: from the fewest that can pass, at least doubling."""
+    n_starts = max(
+        count
+        for count in range(1, MAX_STARTS + 1)
+        if fewest_cases(epsilon, delta / count) * 2 ** (count - 1) <= n
+    )
+    first = fewest_cases(epsilon, delta / n_starts)
+    return np.geomspace(first, max(first, n / 2), n_starts).round().astype(int)
