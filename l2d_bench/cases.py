@@ -10,6 +10,8 @@ import numpy as np
 
 from l2d_bench.errors import InputError, require
 
+MAX_CLASSES = 1000
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -116,6 +118,11 @@ class Split:
     seed: int
 
 
+def positions(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    order = np.argsort(classes)
+    return order[np.searchsorted(classes, labels, sorter=order)]
+
+
 def partition(cases: Cases, shares: Sequence[float], seed: int) -> list[np.ndarray]:
     """Deal the rows into random parts of the given shares, keeping each unit whole.
 
@@ -123,11 +130,13 @@ def partition(cases: Cases, shares: Sequence[float], seed: int) -> list[np.ndarr
     """
     unit = np.arange(len(cases))
     if cases.units is not None:
-        unit = np.unique(cases.units, return_inverse=True)[1]
+        # Numbered by first appearance, so that how the units are spelled does not matter.
+        _, first, unit = np.unique(cases.units, return_index=True, return_inverse=True)
+        unit = first.argsort().argsort()[unit]
     n_units = unit.max() + 1
     kind = "cases" if cases.units is None else "units"
     require(n_units >= len(shares), f"too few {kind}: {n_units} cannot make {len(shares)} parts")
-    sizes = np.maximum(1, np.round(np.array(shares[1:]) * n_units)).astype(int)
+    sizes = np.maximum(1, np.array(shares[1:]) * n_units + 1e-6).astype(int)
     require(sizes.sum() < n_units, f"too few {kind}: {n_units} leave none to train on")
     parts = np.repeat(np.arange(len(shares)), [n_units - sizes.sum(), *sizes])
     part_of_row = np.random.default_rng([seed, len(shares)]).permutation(parts)[unit]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from l2d_bench.cases import Cases, Split
+from l2d_bench.cases import Cases, Split, positions
 from l2d_bench.data.base import Dataset
 from l2d_bench.errors import InputError, require_choice
 from l2d_bench.evaluation.metrics import Decisions
@@ -148,8 +148,7 @@ def decide(policy: Any, test: Cases, embed: Any) -> Decisions:
         prediction, deferred, score = policy.replay(test)
     else:
         labels, deferred, score = policy.route(test.x, embed)
-        order = np.argsort(test.classes)
-        prediction = order[np.searchsorted(test.classes, labels, sorter=order)]
+        prediction = positions(labels, test.classes)
     kept = {name: values for name, values in test.columns().items() if name not in ("x", "given")}
     storable = {
         name: values.astype(str) if values.dtype == object else values

@@ -7,3 +7,6 @@ dataset:
   folder: codrna
   openml_id: 351
   max_rows: 24000 # null: all
+  test_share: 0.25
+  validation_share: 0.25
+  noisy_spell: null

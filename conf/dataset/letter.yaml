@@ -7,3 +7,6 @@ dataset:
   folder: letter
   openml_id: 6
   max_rows: 24000 # null: all
+  test_share: 0.25
+  validation_share: 0.25
+  noisy_spell: null

@@ -7,3 +7,6 @@ dataset:
   folder: satimage
   openml_id: 182
   max_rows: 24000 # null: all
+  test_share: 0.25
+  validation_share: 0.25
+  noisy_spell: null

@@ -51,8 +51,8 @@ def describe(column: pd.Series, is_text: bool) -> dict[str, Any]:
     kind = "text" if is_text else kind_of(column)
     description: dict[str, Any] = {"name": str(column.name), "kind": kind}
     if kind == "category":
-        counts = normalise_column(column).value_counts().sort_index()
-        description["categories"] = sorted(counts[counts > 1].nlargest(MAX_CATEGORIES).index)
+        counts = normalise_column(column).value_counts(sort=False)
+        description["categories"] = list(counts[counts > 1].nlargest(MAX_CATEGORIES).index)
     elif kind != "text":
         parts = numeric_parts(column, kind).values()
         present = column.notna().to_numpy()

@@ -13,7 +13,7 @@ from l2d_bench.tables.spelling import normalise
 def given_log_probabilities(x: Any, columns: Any, classes: np.ndarray) -> np.ndarray:
     """An existing model's output, in the order of `classes`. `columns` maps each class to the
     column of its probability; one class may be left out, and gets the rest."""
-    if isinstance(x, pd.DataFrame):
+    if isinstance(x, pd.DataFrame) and all(isinstance(name, str) for name in columns.values()):
         series = select(x, list(columns.values()))
         found = [numeric_parts(column, "number")[""] for column in series]
     else:

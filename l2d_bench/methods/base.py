@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from l2d_bench.cases import Cases, Split, partition
+from l2d_bench.cases import MAX_CLASSES, Cases, Split, partition, positions
 from l2d_bench.errors import DivergedError, InputError, NotApplicableError, require, require_choice
 from l2d_bench.evaluation.curves import best_threshold
 from l2d_bench.evaluation.metrics import system_accuracy
@@ -20,8 +20,8 @@ from l2d_bench.features.probabilities import given_log_probabilities, match_prob
 from l2d_bench.storage import write_archive
 
 MIN_CASES = 5
-MAX_CLASSES = 1000
-BLOCK = 2**16  # cases decided at a time, to bound memory
+CONFIDENCE = "(top probability)"
+BLOCK = 2**14  # cases decided at a time, to bound memory
 
 
 @dataclass
@@ -157,19 +157,29 @@ class Method:
         self.probability_columns_ = None
         if self.probabilities is not None:
             self.probability_columns_ = match_probabilities(self.probabilities, self.classes_)
+        X, given = self.with_given(split.train.x)
         text = [self.text] if isinstance(self.text, str) else self.text
-        self.preparation_, x = Preparation.fit_transform(split.train.x, text, embed)
-        parts = [
-            (split.train, x),
-            (split.validation, self.preparation_.transform(split.validation.x, embed)),
-        ]
-        train, validation = (replace(cases, x=x, given=self.given(cases.x)) for cases, x in parts)
+        self.preparation_, x = Preparation.fit_transform(X, text, embed)
+        train = replace(split.train, x=x, given=given)
+        X, given = self.with_given(split.validation.x)
+        validation = replace(split.validation, x=self.preparation_.transform(X, embed), given=given)
         return Split(train, validation, split.seed)
 
-    def given(self, X: Any) -> np.ndarray | None:
+    def with_given(self, X: Any) -> tuple[Any, np.ndarray | None]:
+        """An existing classifier's log-probabilities, and its confidence as one more feature."""
         if self.probability_columns_ is None:
-            return None
-        return given_log_probabilities(X, self.probability_columns_, self.classes_)
+            return X, None
+        given = given_log_probabilities(X, self.probability_columns_, self.classes_)
+        top = np.exp(given.max(axis=1))
+        return X.assign(**{CONFIDENCE: top}) if hasattr(X, "iloc") else np.c_[X, top], given
+
+    def input_columns(self) -> dict[str, str]:
+        """The name and kind of each column that it reads. An array's are called x0, x1, …"""
+        preparation = self.preparation_
+        require(len(preparation.shape) == 1, "this policy takes images, not rows of a table")
+        columns = preparation.columns or [{"name": n, "kind": "number"} for n in preparation.names]
+        columns = columns if self.probability_columns_ is None else columns[:-1]
+        return {column["name"]: column["kind"] for column in columns}
 
     def gains(self, cases: Cases, labels: np.ndarray) -> np.ndarray:
         """What deferring each case would gain. Nothing is known of one that nobody answered."""
@@ -192,9 +202,8 @@ class Method:
         rows = X.iloc if hasattr(X, "iloc") else np.asarray(X)
         parts = [(np.zeros(0, int), np.zeros(0))]
         for start in range(0, len(X), BLOCK):
-            block = rows[start : start + BLOCK]
-            x = self.preparation_.transform(block, embed)
-            parts.append(self.apply(self.state_, x, self.given(block)))
+            block, given = self.with_given(rows[start : start + BLOCK])
+            parts.append(self.apply(self.state_, self.preparation_.transform(block, embed), given))
         labels, scores = map(np.concatenate, zip(*parts, strict=True))
         return self.classes_[labels], scores > self.threshold_, scores
 
@@ -215,7 +224,7 @@ class Method:
         labels, deferred, _ = self.route(X)
         cases = Cases.from_answers(X, y, human, classes=self.classes_)
         require_answers(cases, "given")
-        right = np.searchsorted(self.classes_, labels) == cases.y
+        right = positions(labels, self.classes_) == cases.y
         return system_accuracy(deferred, right, cases.share_right, cases.answered)
 
     def save(self, path: str | Path) -> None:

@@ -1,0 +1,3 @@
+_target_: l2d_bench.AutoDefer
+uses_trainer: false
+candidates: [linear, mlp, halfspaces, trees]

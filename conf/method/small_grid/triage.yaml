@@ -1,0 +1,4 @@
+# @package method
+defaults: [/method/triage@_here_, _self_]
+name: triage
+variant: [okati, all_cases]

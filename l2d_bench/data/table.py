@@ -1,0 +1,80 @@
+"""A team's own log of cases, outcomes and reviewers' answers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from l2d_bench.cases import Cases
+from l2d_bench.data.base import Dataset
+from l2d_bench.errors import require
+
+Names = str | list[str] | None
+
+
+@dataclass(kw_only=True)
+class Table(Dataset):
+    """Every column that is given no role becomes a feature. `conf/dataset/table.yaml` explains
+    the roles."""
+
+    path: str
+    label: str
+    human: Names = None
+    id: str | None = None
+    unit: str | None = None
+    group: str | None = None
+    text: Names = None
+    categorical: Names = None
+    ignore: Names = None
+    probabilities: Names | dict[Any, str] = None
+    sheet: str | None = None
+    decimal: str | None = None
+    dayfirst: bool | None = None
+
+    def files(self) -> list[Path]:
+        path = Path(str(self.path)).expanduser()
+        require(path.is_file(), f"there is no file at {path}")
+        return [path]
+
+    @cached_property
+    def log(self) -> Any:
+        from l2d_bench.tables.log import Log
+
+        roles = {}
+        for role in (
+            "label",
+            "human",
+            "id",
+            "unit",
+            "group",
+            "text",
+            "categorical",
+            "ignore",
+            "probabilities",
+        ):
+            names = getattr(self, role)
+            names = (
+                names.values()
+                if isinstance(names, dict)
+                else names
+                if isinstance(names, list | tuple)
+                else [names]
+            )
+            roles[role] = [str(name) for name in names if name is not None]
+        sheet = None if self.sheet is None else str(self.sheet)
+        return Log(self.files()[0], roles, sheet, self.decimal, self.dayfirst)
+
+    def cases(self, seed: int) -> Cases:
+        return self.log.cases
+
+    def notes(self) -> list[str]:
+        return self.log.notes
+
+    def feature_source(self) -> str:
+        return "the table's columns" + (", text by Sentence-BERT" if self.text else "")
+
+    def method_options(self) -> dict[str, Any]:
+        probabilities = self.log.roles["probabilities"] or None
+        if isinstance(self.probabilities, dict):
+            probabilities = dict(zip(self.probabilities, probabilities, strict=True))
+        return {"text": self.log.roles["text"], "probabilities": probabilities}

@@ -1,0 +1,54 @@
+"""Weighing the candidates' opinions by their out-of-fold likelihood, which is a far less noisy
+guide than accuracy. `opinions` has shape (cases, 2, classes, candidates)."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax, softmax
+
+from l2d_bench.cases import Cases
+
+NEGLIGIBLE = 0.02
+
+
+def fit_blend(opinions: np.ndarray, cases: Cases) -> dict[str, np.ndarray]:
+    k = opinions.shape[-1]
+    label = fit_weights(opinions[:, 0], np.eye(len(cases.classes))[cases.y], np.full(k, 1 / k), 2.0)
+    rows = np.flatnonzero(cases.answered)
+    features = human_features(opinions, softmax(opinions[:, 0] @ label, axis=1))[
+        rows, cases.y[rows]
+    ]
+    right, prior = cases.share_right[rows], np.r_[np.full(k, 0.5 / k), 0, 0]
+    human = fit_weights(np.stack([0 * features, features], 1), np.c_[1 - right, right], prior, 0.5)
+    return {"label": label, "human": human}
+
+
+def fit_weights(
+    features: np.ndarray, targets: np.ndarray, prior: np.ndarray, pull: float
+) -> np.ndarray:
+    """Weights w for softmax(features @ w), pulled towards `prior`. A candidate's cannot be
+    negative, and is dropped if negligible so that new cases need not be put to it."""
+
+    def loss_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
+        log_p = log_softmax(features @ w, axis=1)
+        gradient = np.tensordot(np.exp(log_p) - targets, features, 2) + 2 * pull * (w - prior)
+        return pull * ((w - prior) ** 2).sum() - (targets * log_p).sum(), gradient
+
+    bounds = [(0 if is_candidate else None, None) for is_candidate in prior > 0]
+    weights = minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return np.where((prior > 0) & (weights < NEGLIGIBLE), 0, weights)
+
+
+def human_features(opinions: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """People, too, err more where the true label is one that the blend finds unlikely."""
+    odds = np.log((shares + 1e-4) / (1 - shares + 1e-4)) / 3
+    return np.concatenate([opinions[:, 1], np.stack([odds, np.ones_like(odds)], -1)], axis=-1)
+
+
+def expected_gain(
+    opinions: np.ndarray, blend: dict[str, np.ndarray], given: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's label, and Σ_y P(y | x) P(human right | x, y) less the chance that it is right."""
+    shares = softmax(opinions[:, 0] @ blend["label"], axis=1)
+    human_right = (shares * expit(human_features(opinions, shares) @ blend["human"])).sum(axis=1)
+    labels = (shares if given is None else given).argmax(axis=1)
+    return labels, human_right - shares[np.arange(len(labels)), labels]

@@ -1,0 +1,73 @@
+"""Writing chunks of a table as CSV, TSV, Parquet or Excel: all of it, or nothing."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from l2d_bench.errors import require, require_choice
+from l2d_bench.storage import atomic
+
+TEXT_FORMATS = {".csv": ",", ".tsv": "\t"}
+EXCEL_ROWS = 2**20 - 1
+EXCEL_CELL_LENGTH = 32_767
+
+
+def write_table(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    """There must be at least one chunk, if only an empty one."""
+    suffix = path.suffix.lower()
+    require_choice("output format", suffix, [*TEXT_FORMATS, ".parquet", ".xlsx"])
+    with atomic(path) as scratch:
+        if suffix in TEXT_FORMATS:
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                for number, chunk in enumerate(chunks):
+                    # With CRLF line ends, a cell that holds either character gets its quotes.
+                    chunk.to_csv(
+                        file,
+                        sep=TEXT_FORMATS[suffix],
+                        header=not number,
+                        index=False,
+                        lineterminator="\r\n",
+                    )
+        else:
+            (write_parquet if suffix == ".parquet" else write_workbook)(scratch, chunks)
+
+
+def write_parquet(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    from pyarrow import parquet
+
+    tables = (
+        pa.Table.from_pandas(chunk, preserve_index=False).replace_schema_metadata()
+        for chunk in chunks
+    )
+    first = next(tables)
+    with parquet.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def write_workbook(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    options |= {"remove_timezone": True, "nan_inf_to_errors": True}
+    with (
+        path.open("wb") as file,
+        xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book,
+    ):
+        sheet, n_rows = book.add_worksheet(), 0
+        # Its own handler would still take "{=…}" for a formula.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for number, chunk in enumerate(chunks):
+            header = [] if number else [list(chunk.columns)]
+            for row in chain(
+                header, chunk.astype(object).where(chunk.notna(), None).to_numpy().tolist()
+            ):
+                require(
+                    not sheet.write_row(n_rows, 0, row),
+                    f"row {n_rows + 1} does not fit in Excel, which holds {EXCEL_ROWS:,} rows of "
+                    f"{EXCEL_CELL_LENGTH:,} characters a cell; write .csv or .parquet",
+                )
+                n_rows += 1

@@ -1,0 +1,63 @@
+"""Timing, and the data that several parts share."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from l2d_bench.cases import Cases, Split
+from l2d_bench.data.compas import Compas
+from l2d_bench.data.hatespeech import HateSpeech
+from l2d_bench.data.synthetic import Synthetic
+from l2d_bench.features.columns import Preparation
+
+DATA_DIR = Path(os.environ.get("DATA_DIR") or "datasets")
+DATASETS = {
+    "synthetic": Synthetic(),
+    "compas": Compas(data_dir=DATA_DIR),
+    "hatespeech": HateSpeech(data_dir=DATA_DIR),
+}
+
+
+def timed(work: Callable[..., Any], *args: Any, **options: Any) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work(*args, **options)
+    return time.perf_counter() - started, result
+
+
+def command(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes of `python arguments`. A small parent measures it, because a
+    child starts out with its parent's peak."""
+    watcher = (
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "done = subprocess.run(sys.argv[1:], capture_output=True, text=True);"
+        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024);"
+        "sys.exit(done.stderr if done.returncode and 'unknown method' not in done.stderr else 0)"
+    )
+    line = [sys.executable, "-c", watcher, sys.executable, *map(str, arguments)]
+    seconds, megabytes = subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout.split()
+    return float(seconds), float(megabytes)
+
+
+def standardised(split: Split, test: Cases) -> tuple[Cases, Cases, Cases]:
+    preparation, x = Preparation.fit_transform(split.train.x)
+    validation, test = (replace(c, x=preparation.transform(c.x)) for c in (split.validation, test))
+    return replace(split.train, x=x), validation, test
+
+
+def accuracy(policy: Any, test: Cases) -> float:
+    labels, deferred, _ = policy.route(test.x)
+    return float(np.where(deferred, test.share_right, labels == test.classes[test.y]).mean())
+
+
+def show_ratio(work: str, theirs: float, ours: float, remark: str = "") -> None:
+    print(
+        f"{work:<46} {theirs:8.2f} s against {ours:7.3f} s = {theirs / ours:6.1f}x  {remark}",
+        flush=True,
+    )

@@ -1,0 +1,37 @@
+"""First encoding, on a sample, against each library's ordinary call."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from l2d_bench.data import cifar10
+from l2d_bench.features import encoders, text
+from scripts.bench.common import DATA_DIR, DATASETS, show_ratio, timed
+from scripts.bench.training import matrix_rate
+
+WEIGHTS = 21.3e6  # in the twelve transformer blocks of either encoder
+
+
+def main() -> None:
+    tweets = pd.read_csv(DATASETS["hatespeech"].files()[0])["tweet"][::12].tolist()
+    encoder = text.load_encoder()
+    encoder.encode(tweets[:64])
+    (theirs, expected), (ours, found) = timed(encoder.encode, tweets), timed(text.embed, tweets)
+    n_tokens = sum(
+        map(len, encoder.tokenizer(tweets, truncation=True, max_length=128)["input_ids"])
+    )
+    remark = f"largest difference {abs(expected - found).max():.0e}; {2 * WEIGHTS * n_tokens / ours / 1e9:.0f} GFLOP/s"
+    show_ratio(f"{len(tweets)} tweets", theirs, ours, remark)
+
+    images = cifar10.read_batches(cifar10.TEST.fetch(DATA_DIR))[0][:512]
+    network = encoders.pretrained("dinov2").eval()
+
+    @torch.no_grad()
+    def ordinary() -> np.ndarray:
+        return torch.cat([network(batch) for batch in torch.tensor(images).split(128)]).numpy()
+
+    encoders.encode(network, images[:24])
+    (theirs, expected), (ours, found) = timed(ordinary), timed(encoders.encode, network, images)
+    remark = f"largest difference {abs(expected - found).max():.0e}; {2 * WEIGHTS * 65 * len(images) / ours / 1e9:.0f} GFLOP/s"
+    show_ratio(f"{len(images)} images, both at 112 px", theirs, ours, remark)
+    print(f"matrix multiplication: {matrix_rate():.0f} GFLOP/s")
