@@ -30,7 +30,9 @@ def cells_of(column: pd.Series) -> pd.Series:
 
 def undecorated(cells: pd.Series) -> pd.Series:
     signed = cells.replace({"true": "1", "false": "0"}).str.replace("^[−(]", "-", regex=True)
-    return signed.str.replace(DECORATION, "", regex=True)
+    return signed.str.replace(DECORATION, "", regex=True).str.replace(
+        r"^(.+)-$", r"-\1", regex=True
+    )
 
 
 def plain_numbers(column: pd.Series) -> np.ndarray | None:
@@ -54,7 +56,9 @@ def infer_kind(column: pd.Series) -> str:
     cells = cells if len(cells) else cells_of(column)
     if cells.str.match(DATE).mean() >= MOSTLY:
         return "date"
-    numeric = undecorated(cells).str.fullmatch("|".join(NUMBER.values())).mean() >= MOSTLY
+    numbers = cells[undecorated(cells).str.fullmatch("|".join(NUMBER.values()))]
+    # Many distinct numbers among junk are a damaged measurement, not a set of categories.
+    numeric = len(numbers) > len(cells) * (1 - MOSTLY if numbers.nunique() > 20 else MOSTLY)
     return "number" if numeric and not cells.str.fullmatch(r"0\d{2,}").any() else "category"
 
 

@@ -1,16 +1,19 @@
 """Weighing the candidates' opinions by their out-of-fold likelihood, which is a far less noisy
 guide than accuracy. `opinions` has shape (cases, 2, classes, candidates)."""
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_softmax, ndtr, softmax
 
 from l2d_bench.cases import Cases
 
+Blend = dict[str, Any]
 NEGLIGIBLE = 0.02
 
 
-def fit_blend(opinions: np.ndarray, cases: Cases) -> dict[str, np.ndarray]:
+def fit_blend(opinions: np.ndarray, cases: Cases) -> Blend:
     k = opinions.shape[-1]
     label = fit_weights(opinions[:, 0], np.eye(len(cases.classes))[cases.y], np.full(k, 1 / k), 2.0)
     rows = np.flatnonzero(cases.answered)
@@ -19,7 +22,18 @@ def fit_blend(opinions: np.ndarray, cases: Cases) -> dict[str, np.ndarray]:
     ]
     right, prior = cases.share_right[rows], np.r_[np.full(k, 0.5 / k), 0, 0]
     human = fit_weights(np.stack([0 * features, features], 1), np.c_[1 - right, right], prior, 0.5)
-    return {"label": label, "human": human}
+    blend = {"label": label, "human": human, "mean_right": right.mean(), "trust": 1.0}
+    return blend | {"trust": trust_in_human_model(opinions, cases, blend)}
+
+
+def trust_in_human_model(opinions: np.ndarray, cases: Cases, blend: Blend) -> float:
+    """With few cases, the human's average accuracy is a safer estimate than a model of it. The
+    model gets half the say once its decisions win by a standard error, and nearly all at three."""
+    labels, modelled = expected_gain(opinions, blend, cases.given)
+    _, averaged = expected_gain(opinions, blend | {"trust": 0.0}, cases.given)
+    gains = cases.answered * (cases.share_right - (labels == cases.y))
+    wins = gains * (1.0 * (modelled > 0) - (averaged > 0))
+    return float(ndtr(wins.sum() / np.sqrt(wins @ wins + 1) - 1))
 
 
 def fit_weights(
@@ -45,10 +59,11 @@ def human_features(opinions: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 def expected_gain(
-    opinions: np.ndarray, blend: dict[str, np.ndarray], given: np.ndarray | None
+    opinions: np.ndarray, blend: Blend, given: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each case's label, and Σ_y P(y | x) P(human right | x, y) less the chance that it is right."""
     shares = softmax(opinions[:, 0] @ blend["label"], axis=1)
     human_right = (shares * expit(human_features(opinions, shares) @ blend["human"])).sum(axis=1)
+    human_right = blend["trust"] * human_right + (1 - blend["trust"]) * blend["mean_right"]
     labels = (shares if given is None else given).argmax(axis=1)
     return labels, human_right - shares[np.arange(len(labels)), labels]

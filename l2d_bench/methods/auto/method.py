@@ -78,7 +78,7 @@ class AutoDefer(Method):
                 for n, w in zip(names, blend[head][: len(blend["label"])], strict=False)
                 if w
             }
-            for head in blend
+            for head in ("label", "human")
         }
         models = {
             name: final if blend["label"][k] or blend["human"][k] else []
@@ -98,7 +98,8 @@ class AutoDefer(Method):
             scores > threshold, labels == cases.y, cases.share_right, cases.answered
         )
         summary = (
-            f"weights for the label {weights['label']}, for the human {weights['human']}; "
+            f"weights for the label {weights['label']}, for the human {weights['human']} "
+            f"(trusted {blend['trust']:.0%} over their average accuracy); "
             f"out-of-fold system accuracy {accuracy:.1%}."
         ).replace("'", "")
         return Learned(

@@ -103,4 +103,4 @@ def boost(
 def loaded(text: str) -> Any:
     import lightgbm
 
-    return lightgbm.Booster({"verbose": -1}, model_str=text)
+    return lightgbm.Booster(model_str=text)
