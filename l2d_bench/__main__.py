@@ -13,7 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from l2d_bench.cli import one_line, plain_errors
 from l2d_bench.errors import InputError, require_choice
-from l2d_bench.runner import Sweep, conclude, run_job
+from l2d_bench.runner import SCALES, Sweep, conclude, run_job
 
 PACKAGE = Path(__file__).resolve().parent
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
@@ -39,6 +39,8 @@ def explain(error: Exception) -> None:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         require_choice(group, name, error.options)
+    if scale := re.search(r"key 'figure\.(\w+)\.", str(error)):
+        require_choice("scale", scale[1], SCALES)
     cause = error.__cause__
     if isinstance(cause, OmegaConfBaseException) and hasattr(cause.parent_node, "keys"):
         require_choice("key", cause.full_key, [k for k in cause.parent_node if k != "_target_"])
@@ -49,7 +51,8 @@ def explain(error: Exception) -> None:
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises, and the wording is ours
-    sys.argv[1:] = map(quoted, sys.argv[1:])
+    # Hydra's parser rejects a -m that stands among the overrides.
+    sys.argv[1:] = sorted(map(quoted, sys.argv[1:]), key=lambda a: a not in ("-m", "--multirun"))
     with plain_errors():
         try:
             hydra.main(str(CONF), "config", version_base="1.3")(run_job)()

@@ -38,6 +38,7 @@ class Cases:
         return replace(self, **taken)
 
     def __add__(self, other: Cases) -> Cases:
+        """Join two sets of cases. Their features become an array."""
         joined: dict[str, Any] = {
             name: np.concatenate([values, getattr(other, name)])
             for name, values in self.columns().items()

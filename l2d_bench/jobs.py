@@ -11,7 +11,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock
 
 from l2d_bench.cases import Cases, Split, positions
@@ -126,7 +125,7 @@ def create(config: Config, **if_accepted: Any) -> Any:
         kind = pkgutil.resolve_name(config.target)
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load {config.target}: {error}") from error
-    accepted = [option.name for option in fields(kind)]
+    accepted = [option.name for option in fields(kind) if option.init]
     for name in config.options:
         require_choice(f"option of {config.name}", name, accepted)
     return kind(**{k: v for k, v in if_accepted.items() if k in accepted} | config.options)

@@ -34,7 +34,7 @@ def class_named(name: str) -> Any:
         return getattr(l2d_bench, name)
 
     def descendants(kind: type) -> Iterator[type]:
-        for child in kind.__subclasses__():
+        for child in type.__subclasses__(kind):
             yield child
             yield from descendants(child)
 

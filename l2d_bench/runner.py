@@ -19,11 +19,13 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
 from l2d_bench.cli import one_line
-from l2d_bench.errors import InputError, NotApplicableError, require
+from l2d_bench.errors import InputError, NotApplicableError, require, require_choice
 from l2d_bench.jobs import Job
 from l2d_bench.report.console import show_comparisons
 from l2d_bench.results import Config, Run
 from l2d_bench.storage import write_text
+
+SCALES = ("quick", "paper")
 
 
 def make_job(config: DictConfig, choices: Any) -> Job:
@@ -41,6 +43,7 @@ def make_job(config: DictConfig, choices: Any) -> Job:
             isinstance(config[key], int) and config[key] >= least,
             f"{key} must be a whole number of at least {least}, not {config[key]}",
         )
+    require_choice("scale", config.scale, SCALES)
     dataset, method, trainer = plain("dataset"), plain("method"), plain("trainer")
     device = trainer.pop("device")
     shared = {"budget": config.budget, "deferral_cost": config.deferral_cost}

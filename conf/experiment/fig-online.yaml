@@ -13,8 +13,8 @@ figure:
   name: fig-online
   plot: online
   title: Online refusal on Sat-Image
-  quick: {seeds: 1}
-  paper: {seeds: 5}
+  quick: {seeds: 1, note: The test cases are the stream; the others are not used.}
+  paper: {seeds: 5, note: The test cases are the stream; the others are not used.}
 
 hydra:
   mode: MULTIRUN

@@ -58,7 +58,7 @@ class Source:
                     staged.replace(scratch)
 
     def open_member(self, received: Path, name: str) -> IO[bytes]:
-        if not self.url.endswith((".zip", ".tar.gz")):
+        if name.endswith(".gz") or not self.url.endswith((".zip", ".tar.gz")):
             return received.open("rb")
         wanted = PurePosixPath(name).name
         try:

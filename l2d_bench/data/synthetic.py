@@ -31,13 +31,14 @@ class Synthetic(Dataset):
         for name, least in {"n": 5, "n_test": 1, "d": 1, "n_gaussians": 1}.items():
             value = getattr(self, name)
             require(
-                isinstance(value, Integral) and value >= least,
+                isinstance(value, Integral) and int(value) >= least,
                 f"dataset.{name} must be a whole number of at least {least}, not {value!r}",
             )
         for name in ("label_noise", "human_error_kept", "human_error_deferred"):
             value = getattr(self, name)
             require(
-                isinstance(value, Real) and 0 <= value <= 1, f"dataset.{name} must be in [0, 1]"
+                isinstance(value, Real) and 0 <= float(value) <= 1,
+                f"dataset.{name} must be in [0, 1]",
             )
 
     def feature_source(self) -> str:

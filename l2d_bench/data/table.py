@@ -74,7 +74,7 @@ class Table(Dataset):
         return "the table's columns" + (", text by Sentence-BERT" if self.text else "")
 
     def method_options(self) -> dict[str, Any]:
-        probabilities = self.log.roles["probabilities"] or None
+        probabilities = self.log.roles["probabilities"]
         if isinstance(self.probabilities, dict):
             probabilities = dict(zip(self.probabilities, probabilities, strict=True))
-        return {"text": self.log.roles["text"], "probabilities": probabilities}
+        return {"text": self.log.roles["text"], "probabilities": probabilities or None}

@@ -62,7 +62,7 @@ class Decisions:
         return float(accuracy[np.searchsorted(coverage, 1 - budget - 1e-12)])
 
     def error_by_group(self) -> dict[str, float]:
-        groups = [] if self.groups is None else np.unique(self.groups)
+        groups = np.unique([] if self.groups is None else self.groups)
         return {str(group): 1 - self.accuracy(self.groups == group) for group in groups}
 
     def metrics(self) -> dict[str, float]:

@@ -139,7 +139,7 @@ class Preparation:
 
     def standardise(self, values: np.ndarray) -> np.ndarray:
         if values.ndim > 2:  # images: their networks do the scaling
-            return np.require(values, requirements="CW")
+            return np.require(values, requirements=["C", "W"])
         result = np.empty(values.shape, np.float32)
         step = max(1, 2**16 // values.shape[1])
         for start in range(0, len(values), step):  # in blocks, to stay in the processor's cache

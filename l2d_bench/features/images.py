@@ -18,7 +18,7 @@ def read_images(paths: Sequence[Path], mode: str = "RGB", side: int = 224) -> np
     for row, path in enumerate(paths):
         try:
             with Image.open(path) as image:
-                resized = np.atleast_3d(image.convert(mode).resize((side, side)))
+                resized = np.atleast_3d(np.asarray(image.convert(mode).resize((side, side))))
         except (OSError, SyntaxError) as error:  # Pillow raises SyntaxError for a broken PNG
             raise InputError(f"cannot read the image {path}: {error}") from error
         pixels[row] = resized.transpose(2, 0, 1)

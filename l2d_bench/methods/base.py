@@ -60,6 +60,10 @@ class Method:
     validation_fraction: float = 0.125
     random_state: int | None = 0
 
+    state_: dict[str, Any] = field(init=False, repr=False)
+    chosen_: dict[str, Any] = field(init=False, repr=False)
+    threshold_: float = field(init=False, repr=False)
+
     needs_human: ClassVar[bool] = True
     takes_images: ClassVar[bool] = False
 
@@ -256,7 +260,7 @@ class Method:
         return policy
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {option.name: getattr(self, option.name) for option in fields(self)}
+        return {option.name: getattr(self, option.name) for option in fields(self) if option.init}
 
     def set_params(self, **options: Any) -> Self:
         for name in options:

@@ -56,6 +56,10 @@ class Surrogate(Method, Settings):
         """The deferral score."""
         return g.defer - g.top
 
+    def check_split(self, split: Split) -> None:
+        super().check_split(split)
+        require_answers(split.validation, "validation")
+
     @property
     def tunes_threshold(self) -> bool:
         return self.tune_threshold or self.budget is not None or self.deferral_cost > 0
@@ -84,8 +88,6 @@ class Surrogate(Method, Settings):
         return (alone + gain) / (batch["answered"] * real).sum(-1).cpu().numpy()
 
     def learn(self, splits: list[Split]) -> list[Learned]:
-        for split in splits:
-            require_answers(split.validation, "validation")
         all_answered = all(split.train.answered.all() for split in splits)
 
         def loss(outputs: Tensor, batch: Batch) -> Tensor:

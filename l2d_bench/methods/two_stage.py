@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from l2d_bench.cases import Split
-from l2d_bench.methods.base import Learned, require_answers
+from l2d_bench.methods.base import Learned
 from l2d_bench.methods.logits import Logits
 from l2d_bench.methods.surrogate import Surrogate, as_problem
 from l2d_bench.training.batches import Arrays, Batch
@@ -39,8 +39,6 @@ class TwoStage(Surrogate):
         raise NotImplementedError
 
     def learn(self, splits: list[Split]) -> list[Learned]:
-        for split in splits:
-            require_answers(split.validation, "validation")
         n_classes, variants = len(splits[0].train.classes), self.variants()
         problems = [
             extended(as_problem(split), lambda part, c=constants: constant_columns(part, c))

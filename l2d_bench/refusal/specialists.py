@@ -102,7 +102,7 @@ class Specialists:
         return min(1.0, self.epsilon + excess / answers) if answers > 0 else 1.0
 
     def run(self, advice: Sequence[Sequence[Any]], y: Any) -> tuple[np.ndarray, np.ndarray]:
-        """`predict_one` then `learn_one` for each case. Returns the labels, and where it refused."""
+        """`predict_one` then `learn_one` for each case. Returns the labels and the refusals."""
         require(len(advice) == len(y), f"lengths differ: {len(advice)} cases, {len(y)} labels")
         labels = np.full(len(y), None)
         for step, (row, label) in enumerate(zip(advice, y, strict=True)):

@@ -143,10 +143,10 @@ class Comparison:
         return Table("System accuracy along the curve (%)", header, rows)
 
     def group_errors(self) -> Table | None:
-        groups = [run.decisions.groups for run in self.one_run_a_seed]
-        if groups[0] is None:
+        groups = [g for run in self.one_run_a_seed if (g := run.decisions.groups) is not None]
+        if not groups:
             return None
-        names, counts = np.unique(np.concatenate(groups).astype(str), return_counts=True)  # type: ignore[arg-type]
+        names, counts = np.unique(np.concatenate(groups).astype(str), return_counts=True)
         shown = np.argsort(-counts, kind="stable")[:MAX_GROUPS]
         rows = []
         for label, runs in self.methods.items():
@@ -178,8 +178,9 @@ class Comparison:
             seen, unseen = first.model_right[first.answered], first.model_right[~first.answered]
             if means_differ(seen, unseen):
                 notes.append(
-                    f"The answered rows differ from the rest: the classifier is {seen.mean():.0%} right "
-                    f"on them and {unseen.mean():.0%} on the others. These accuracies are not the whole log's."
+                    f"The answered rows differ from the rest: the classifier is "
+                    f"{seen.mean():.0%} right on them and {unseen.mean():.0%} on the others. "
+                    "These accuracies are not the whole log's."
                 )
         for label, runs in self.methods.items():
             if remarks := [run for run in runs if run.chosen.get("summary")]:

@@ -1,4 +1,4 @@
-"""The figures of the paper and of the talk. `conf/experiment/` says which to draw, and from what."""
+"""The figures of the paper and of the talk. `conf/experiment/` says what each shows."""
 
 from pathlib import Path
 from typing import Any
@@ -127,8 +127,9 @@ def draw_experiment(spec: Any, scale: str, runs: list[Run], folder: Path) -> Non
     n_seeds, sources = len({run.seed for run in runs}), {run.feature_source for run in runs}
     source = sources.pop() if len(sources) == 1 else min(sources).rpartition(",")[0]
     caption = (
-        f"Scale: {scale}. {n_seeds} seed{'s' * (n_seeds > 1)}; {span([r.n_train for r in runs])} training "
-        f"and validation cases; {span([r.metrics['n_test'] for r in runs])} test cases. Features: {source}. "
+        f"Scale: {scale}. {n_seeds} seed{'s' * (n_seeds > 1)}; "
+        f"{span([run.n_train for run in runs])} training and validation cases; "
+        f"{span([run.metrics['n_test'] for run in runs])} test cases. Features: {source}. "
         + spec[scale].get("note", "")
     )
     figure, records = PLOTS[spec.plot](spec, runs, caption.strip())

@@ -35,7 +35,7 @@ def rates(spec: Any, runs: list[Run], caption: str) -> Drawn:
             row["error_ratio"], row["error_ratio_se"] = mean_and_error(error / epsilon)
             rows.append(row)
         x = np.array([tables.index(row["dataset"]) for row in rows]) + 0.2 * (number - 1.5)
-        look = {"color": RULE_COLOURS[rule], "alpha": 1 if share < 0.5 else 0.5}
+        look: dict[str, Any] = {"color": RULE_COLOURS[rule], "alpha": 1 if share < 0.5 else 0.5}
         for axis, name in ((refused, "refused"), (erred, "error_ratio")):
             heights, errors = ([row[key] for row in rows] for key in (name, f"{name}_se"))
             axis.bar(x, heights, 0.19, yerr=errors, label=f"{rule}, ε = {share} x error", **look)

@@ -175,8 +175,8 @@ class Log:
         )
         if differing:
             self.notes.append(
-                f"The answered cases differ from the rest (in {', '.join(list(differing)[:5])}), so "
-                "these accuracies describe the answered cases only, not the whole log."
+                f"The answered cases differ from the rest (in {', '.join(list(differing)[:5])}), "
+                "so these accuracies describe the answered cases only, not the whole log."
             )
 
 

@@ -126,7 +126,7 @@ class TableFile:
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
-            book = CalamineWorkbook.from_path(self.path)
+            book = CalamineWorkbook.from_path(self.path, load_merged_cells=False)
             if self.sheet is not None:
                 require_choice("sheet", self.sheet, book.sheet_names)
             found = {}
@@ -184,7 +184,7 @@ class TableFile:
                 if len(row) != width or (width > len(self.header) and any(row[len(self.header) :])):
                     raise InputError(
                         f"{self.path}, row {number}: {len(row)} cells under a header of "
-                        f"{len(self.header)}. Is a {self.separator!r} missing, or in need of quotes?"
+                        f"{len(self.header)}. Is a {self.separator!r} missing, or unquoted?"
                     )
             flat = list(chain.from_iterable(cells))
             columns = {
@@ -200,7 +200,7 @@ def as_typed(cell: Any) -> str:
 
 
 def encoding_of(path: Path) -> str:
-    """Only the first megabyte that is not plain ASCII is looked at, so that memory stays bounded."""
+    """Judged by the first megabyte that is not plain ASCII, so that memory stays bounded."""
     import charset_normalizer
 
     with path.open("rb") as file:

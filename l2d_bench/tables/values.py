@@ -13,12 +13,15 @@ from l2d_bench.tables.spelling import MISSING
 BLANKS = (*MISSING, "none", "nat", "-", "?", ".")  # among numbers or dates, these mean "unknown"
 DECORATION = "[\\s\u00a0\u202f'’$€£¥%()]"
 NUMBER = {  # by decimal mark
-    mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
+    mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+)"
+    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
     for mark, other in (".,", ",.")
 }
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY_AND_MONTH = r"(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(?:\d{4}|\d{2})\b"
-DATE = rf"\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|{DAY_AND_MONTH}|(?:[a-z]+,? )?(?:\d{{1,2}}\w*\.?[- ]{MONTH}|{MONTH} \d{{1,2}}\w*),?[- ]\d{{2}}"
+YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
+IN_WORDS = rf"(?:[a-z]+,? )?(?:\d{{1,2}}\w*\.?[- ]{MONTH}|{MONTH} \d{{1,2}}\w*),?[- ]\d{{2}}"
+DATE = f"(?:{YEAR_FIRST}|{DAY_AND_MONTH}|{IN_WORDS})"
 MOSTLY = 0.8  # a column with this share of numbers or dates is one, and its other cells are errors
 
 

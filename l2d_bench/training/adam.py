@@ -25,6 +25,8 @@ class Adam:
         self.steps = 0
 
     def step(self, loss: Tensor, lr_factor: float = 1.0) -> None:
+        if not loss.requires_grad:  # selective prediction over a given classifier learns nothing
+            return
         gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         self.steps += 1
         correction = (1 - self.beta2**self.steps) ** 0.5

@@ -75,6 +75,9 @@ class Settings:
                 axis and all(isinstance(value, Real) for value in axis),
                 f"{name} must be a number or a list of numbers, not {axes[name]!r}",
             )
+        require(
+            all(0 <= alpha <= 1 for alpha in values.get("alpha", [])), "alpha must be in [0, 1]"
+        )
         require(min(values["lr"]) > 0, "lr must be above 0")
         require(min(values["weight_decay"]) >= 0, "weight_decay cannot be negative")
         return [dict(zip(values, point, strict=True)) for point in product(*values.values())]

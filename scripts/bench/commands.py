@@ -47,7 +47,7 @@ def main() -> None:
         }
         for name, seconds in times.items():
             print(
-                f"{name:<34} {seconds:5.2f} s = {seconds / times['import torch']:.2f} x import torch"
+                f"{name:<34} {seconds:5.2f} s, {seconds / times['import torch']:.2f} x import torch"
             )
 
         shapes = {"50 classes": drawn(3000, 20, 50), "1000 features": drawn(2000, 1000, 2)}

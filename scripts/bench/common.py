@@ -37,7 +37,8 @@ def command(*arguments: object) -> tuple[float, float]:
     watcher = (
         "import resource, subprocess, sys, time; started = time.perf_counter();"
         "done = subprocess.run(sys.argv[1:], capture_output=True, text=True);"
-        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024);"
+        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024;"
+        "print(time.perf_counter() - started, peak);"
         "sys.exit(done.stderr if done.returncode and 'unknown method' not in done.stderr else 0)"
     )
     line = [sys.executable, "-c", watcher, sys.executable, *map(str, arguments)]

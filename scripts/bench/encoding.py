@@ -12,6 +12,11 @@ from scripts.bench.training import matrix_rate
 WEIGHTS = 21.3e6  # in the twelve transformer blocks of either encoder
 
 
+def describe(expected: np.ndarray, found: np.ndarray, tokens_a_second: float) -> str:
+    rate = 2 * WEIGHTS * tokens_a_second / 1e9
+    return f"largest difference {abs(expected - found).max():.0e}; {rate:.0f} GFLOP/s"
+
+
 def main() -> None:
     tweets = pd.read_csv(DATASETS["hatespeech"].files()[0])["tweet"][::12].tolist()
     encoder = text.load_encoder()
@@ -20,7 +25,7 @@ def main() -> None:
     n_tokens = sum(
         map(len, encoder.tokenizer(tweets, truncation=True, max_length=128)["input_ids"])
     )
-    remark = f"largest difference {abs(expected - found).max():.0e}; {2 * WEIGHTS * n_tokens / ours / 1e9:.0f} GFLOP/s"
+    remark = describe(expected, found, n_tokens / ours)
     show_ratio(f"{len(tweets)} tweets", theirs, ours, remark)
 
     images = cifar10.read_batches(cifar10.TEST.fetch(DATA_DIR))[0][:512]
@@ -32,6 +37,6 @@ def main() -> None:
 
     encoders.encode(network, images[:24])
     (theirs, expected), (ours, found) = timed(ordinary), timed(encoders.encode, network, images)
-    remark = f"largest difference {abs(expected - found).max():.0e}; {2 * WEIGHTS * 65 * len(images) / ours / 1e9:.0f} GFLOP/s"
+    remark = describe(expected, found, 65 * len(images) / ours)
     show_ratio(f"{len(images)} images, both at 112 px", theirs, ours, remark)
     print(f"matrix multiplication: {matrix_rate():.0f} GFLOP/s")

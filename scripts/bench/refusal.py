@@ -80,9 +80,7 @@ def main() -> None:
     refused["mean"] = refused.mean(axis=1)
     print("% refused; ε is a half and a quarter of the out-of-bag error; 3 seeds")
     print(refused.round(1).to_string())
-    print(
-        f"{1 - refused['mean']['ours'] / refused['mean']['default']:.1%} fewer refusals than its default"
-    )
+    print(f"{1 - refused['mean']['ours'] / refused['mean']['default']:.1%} fewer than its default")
 
     rng = np.random.default_rng(0)
     positive = rng.beta(0.3, 0.3, 1_000_000)

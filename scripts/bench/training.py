@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np

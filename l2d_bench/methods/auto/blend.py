@@ -27,13 +27,13 @@ def fit_blend(opinions: np.ndarray, cases: Cases) -> Blend:
 
 
 def trust_in_human_model(opinions: np.ndarray, cases: Cases, blend: Blend) -> float:
-    """With few cases, the human's average accuracy is a safer estimate than a model of it. The
-    model gets half the say once its decisions win by a standard error, and nearly all at three."""
+    """With few cases, the human's average accuracy is safer than a model of it. The model gets
+    half the say once it predicts the gain of deferring better by two standard errors."""
     labels, modelled = expected_gain(opinions, blend, cases.given)
     _, averaged = expected_gain(opinions, blend | {"trust": 0.0}, cases.given)
-    gains = cases.answered * (cases.share_right - (labels == cases.y))
-    wins = gains * (1.0 * (modelled > 0) - (averaged > 0))
-    return float(ndtr(wins.sum() / np.sqrt(wins @ wins + 1) - 1))
+    gains = cases.share_right - (labels == cases.y)
+    wins = cases.answered * ((gains - averaged) ** 2 - (gains - modelled) ** 2)
+    return float(ndtr(wins.sum() / np.sqrt(wins @ wins + 1e-12) - 2))
 
 
 def fit_weights(
@@ -61,7 +61,7 @@ def human_features(opinions: np.ndarray, shares: np.ndarray) -> np.ndarray:
 def expected_gain(
     opinions: np.ndarray, blend: Blend, given: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each case's label, and Σ_y P(y | x) P(human right | x, y) less the chance that it is right."""
+    """Each case's label, and Σ_y P(y | x) P(human right | x, y) less P(label | x)."""
     shares = softmax(opinions[:, 0] @ blend["label"], axis=1)
     human_right = (shares * expit(human_features(opinions, shares) @ blend["human"])).sum(axis=1)
     human_right = blend["trust"] * human_right + (1 - blend["trust"]) * blend["mean_right"]

@@ -89,7 +89,7 @@ class MILP(Method):
         for name in (*limits, "time_limit", "answer_cost", "l1"):
             value, limit = getattr(self, name), limits.get(name, 1e9)
             require(
-                value is None or (isinstance(value, Real) and 0 <= value <= limit),
+                value is None or (isinstance(value, Real) and 0 <= float(value) <= limit),
                 f"{name} must be a number from 0 to {limit:g}, not {value!r}",
             )
         require(self.margin >= 1e-5, "a margin under 1e-5 is lost in the solver's tolerances")
@@ -134,7 +134,7 @@ class MILP(Method):
         if not best.feasible:
             raise self.infeasible(problem, best.deferral_met, proven=bound == np.inf)
 
-        # A bound above the loss means that this pair, which lacks the margin, beats all that have it.
+        # A bound above the loss means that this pair lacks the margin, and beats all with it.
         optimal = bool(bound >= best.loss - 1e-5)
         bound = best.loss if optimal else bound
         proof = (
@@ -142,7 +142,7 @@ class MILP(Method):
             if optimal
             else f"not proven optimal (loss {best.loss:g}, lower bound {bound:.4g})"
         )
-        chosen = {
+        chosen: dict[str, Any] = {
             "train_errors": best.errors,
             "train_loss": best.loss,
             "lower_bound": bound,

@@ -96,7 +96,7 @@ class Problem:
         return self.answer_cost * len(self.cases)
 
     def trivial_bound(self) -> float:
-        """The loss if every case went the cheaper way, and a learned classifier were never wrong."""
+        """The loss if every case went the cheaper way, and a learned classifier never erred."""
         given = self.cases.given
         wrong = np.zeros(len(self.cases)) if given is None else given.argmax(axis=1) != self.cases.y
         deferring = np.where(self.cases.answered, self.cost_of_deferring, np.inf)
@@ -151,7 +151,7 @@ class Problem:
         return outputs[is_true] - np.where(is_true, -np.inf, outputs).max(axis=1)
 
     def rescaled(self, weights: np.ndarray) -> np.ndarray:
-        """The same decisions: as large as [-1, 1] allows, or under L1 as small as the margin does."""
+        """The same decisions: as large as [-1, 1] allows; under L1, as small as γ allows."""
         result, scores = (
             weights.copy(),
             linear_decisions(weights, self.cases.x, self.cases.given)[1],

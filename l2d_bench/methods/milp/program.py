@@ -49,7 +49,7 @@ class Program:
         model = pulp.LpProblem("learning_to_defer")
         columns = self.names.tolist(), self.lower.tolist(), self.upper.tolist(), self.integer
         variables = [
-            pulp.LpVariable(name, low, high, "Integer" if integer else "Continuous")
+            model.add_variable(name, low, high, "Integer" if integer else "Continuous")
             for name, low, high, integer in zip(*columns, strict=True)
         ]
         model += pulp.LpAffineExpression(zip(variables, self.cost.tolist(), strict=True))

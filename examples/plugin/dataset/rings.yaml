@@ -1,0 +1,2 @@
+_target_: rings.Rings
+n: 1000

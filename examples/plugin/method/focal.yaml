@@ -1,0 +1,2 @@
+_target_: focal.FocalSurrogate
+gamma: [1.0, 2.0]

@@ -1,0 +1,43 @@
+"""What each constraint costs `milp` on COMPAS: python -m scripts.constraints"""
+
+import numpy as np
+
+from l2d_bench import MILP
+from l2d_bench.cases import Cases
+from l2d_bench.report.tables import Table, percent
+from scripts.bench.common import DATASETS
+
+CONSTRAINTS = {
+    "none": {},
+    "defer at most 20%": {"max_deferral": 0.2},
+    "error gap at most 2 points": {"fairness_tolerance": 0.02},
+    "both": {"max_deferral": 0.2, "fairness_tolerance": 0.02},
+}
+
+
+def measure(policy: MILP, cases: Cases) -> list[float]:
+    labels, deferred, _ = policy.route(cases.x)
+    right = np.where(deferred, cases.share_right, labels == cases.y)
+    by_group = [right[cases.groups == group].mean() for group in np.unique(cases.groups)]
+    return [right.mean(), deferred.mean(), np.ptp(by_group)]
+
+
+def main() -> None:
+    data, rows = [DATASETS["compas"].split(seed) for seed in range(10)], []
+    for name, options in CONSTRAINTS.items():
+        figures = []
+        for split, test in data:
+            (policy,) = MILP(**options).fit_splits([split])
+            seen = zip(
+                measure(policy, split.train + split.validation), measure(policy, test), strict=True
+            )
+            figures.append([figure for pair in seen for figure in pair])
+        rows.append([name, *map(percent, np.transpose(figures))])
+    header = [
+        f"{what}, {part}" for what in ("accuracy", "deferred", "gap") for part in ("train", "test")
+    ]
+    print(Table("COMPAS, 10 seeds (%)", ["constraint", *header], rows).markdown())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from l2d_bench.cases import Cases, partition
+from l2d_bench.evaluation.curves import accuracy_coverage, best_threshold, error_coverage
+from l2d_bench.evaluation.intervals import paired_interval
+from l2d_bench.evaluation.metrics import Decisions
+
+tied_cases = st.lists(
+    st.tuples(st.integers(-3, 3), st.booleans(), st.sampled_from([0, 0.5, 1]), st.booleans()),
+    min_size=1,
+    max_size=30,
+).map(lambda rows: np.array(rows, float).T)
+
+
+@given(tied_cases)
+def test_curves_match_brute_force(columns):
+    scores, model, human, answered = *columns[:3], columns[3] > 0
+    answered[0] = True
+    cuts = [scores > t for t in [-np.inf, *np.unique(scores)]]
+    expected = [(1 - d.mean(), np.where(d, human, model)[answered].mean()) for d in cuts]
+    assert np.transpose(accuracy_coverage(scores, model, human, answered)) == pytest.approx(
+        np.array(expected)
+    )
+    expected = [(1 - d.mean(), 1 - model[~d].mean()) for d in cuts[1:]]
+    assert np.transpose(error_coverage(scores, model)) == pytest.approx(np.array(expected))
+
+
+@given(tied_cases, st.none() | st.floats(0, 1), st.sampled_from([0, 0.2]))
+def test_the_threshold_is_the_best_within_the_budget(columns, budget, cost):
+    scores, gains = columns[0], columns[2] - columns[1] - cost
+    cuts = [scores > t for t in [-np.inf, *scores]]
+    allowed = [d for d in cuts if budget is None or d.mean() <= budget + 1e-9]
+    chosen = scores > best_threshold(scores, gains, budget)
+    assert any((chosen == d).all() for d in allowed)
+    assert gains @ chosen == pytest.approx(max(gains @ d for d in allowed))
+
+
+@given(
+    st.lists(st.integers(0, 15), min_size=5, max_size=80).filter(lambda u: len(set(u)) > 4),
+    st.integers(0, 99),
+)
+def test_parts_cover_every_row_once_and_keep_units_whole(units, seed):
+    cases = Cases.from_answers(np.zeros((len(units), 1)), units, None, units=units)
+    for shares in ([0.7, 0.1, 0.2], [0.2] * 5):
+        parts = partition(cases, shares, seed)
+        assert sorted(np.concatenate(parts)) == list(range(len(units))) and all(map(len, parts))
+        assert sum(len(set(cases.units[rows])) for rows in parts) == len(set(units))
+
+
+def test_metrics_on_a_worked_example():
+    columns = {
+        "y": [0, 0, 1, 1],
+        "prediction": [0, 1, 0, 1],
+        "score": [0.0, 3.0, 2.0, 1.0],
+        "deferred": [False, True, True, False],
+        "n_answers": [1, 2, 0, 1],
+        "n_right": [0, 1, 0, 1],
+        "classes": [0, 1],
+        "ids": range(4),
+        "groups": ["a", "a", "b", "b"],
+    }
+    decisions = Decisions(**{name: np.array(values) for name, values in columns.items()})
+    expected = {
+        "system_accuracy": 2.5 / 3,
+        "coverage": 0.5,
+        "human_accuracy": 0.5,
+        "classifier_accuracy": 0.5,
+    }
+    expected["area_under_curve"] = (1.5 / 2 + 2.5 * 3 + 2 / 2) / 3 / 4
+    assert {name: decisions.metrics()[name] for name in expected} == pytest.approx(expected)
+    assert decisions.error_by_group() == {"a": 0.25, "b": 0.0}
+    assert [decisions.accuracy_at(b) for b in (0.2, 0.25)] == pytest.approx([2 / 3, 2.5 / 3])
+
+
+def test_intervals():
+    gaps = np.array([0.01, 0.03, -0.005, 0.02, 0.015])
+    assert paired_interval(gaps) == pytest.approx(
+        tuple(stats.ttest_1samp(gaps, 0).confidence_interval())
+    )
+    half = 2.776445 * np.sqrt(gaps.var(ddof=1) * (1 / 5 + 0.25))
+    assert paired_interval(gaps, 0.25) == pytest.approx((0.014 - half, 0.014 + half))
