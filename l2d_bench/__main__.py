@@ -51,8 +51,8 @@ def explain(error: Exception) -> None:
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises, and the wording is ours
-    # Hydra's parser rejects a -m that stands among the overrides.
-    sys.argv[1:] = sorted(map(quoted, sys.argv[1:]), key=lambda a: a not in ("-m", "--multirun"))
+    # Hydra's parser wants the overrides in one run, with no flag among them.
+    sys.argv[1:] = sorted(map(quoted, sys.argv[1:]), key=lambda a: a[:1] == "-" or "=" not in a)
     with plain_errors():
         try:
             hydra.main(str(CONF), "config", version_base="1.3")(run_job)()

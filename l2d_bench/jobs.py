@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from l2d_bench.cases import Cases, Split, positions
 from l2d_bench.data.base import Dataset
 from l2d_bench.errors import InputError, require_choice
 from l2d_bench.evaluation.metrics import Decisions
-from l2d_bench.features.text import embed_cached
 from l2d_bench.fingerprints import code_fingerprint, data_fingerprint
 from l2d_bench.results import Config, Run, run_path
 from l2d_bench.storage import digest, read_archive
@@ -93,12 +92,11 @@ class Job:
             checkpoint_dir=str(checkpoints),
             **dataset.method_options(),
         )
-        embed = partial(embed_cached, cache_dir=self.cache_dir)
         started = time.perf_counter()
-        policies = method.fit_splits([split for split, _ in stack], embed)
+        policies = method.fit_splits([split for split, _ in stack], dataset.embed)
         fit_seconds = (time.perf_counter() - started) / len(stack)
         for policy, (split, test) in zip(policies, stack, strict=True):
-            decisions = decide(policy, test, embed)
+            decisions = decide(policy, test, dataset.embed)
             if self.save and split.seed == self.seeds[0]:
                 policy.save(self.save)
             Run(

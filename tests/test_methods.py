@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from conftest import METHODS, quick, teamwork
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 from l2d_bench import AutoDefer, ConformalDefer, InputError, RealizableSurrogate, load_policy
 from l2d_bench.cases import Cases, Split
@@ -102,6 +104,13 @@ def test_units_of_measurement_do_not_matter():
     rescaled = x * [1e-200, 1e200, 1] + [0, 0, 1e6]
     scores = [quick("OneVsAll").fit(v, y, human).defer_score(v) for v in (x, rescaled)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def test_works_in_a_pipeline():
+    x, y, human = teamwork()
+    pipeline = Pipeline([("scale", StandardScaler()), ("defer", quick("OneVsAll"))])
+    expected = quick("OneVsAll").fit(x, y, human).predict(x)
+    assert (pipeline.fit(x, y, defer__human=human).predict(x) == expected).all()
 
 
 def test_several_answers_are_counted():

@@ -187,6 +187,7 @@ def test_a_launcher_gives_the_same_numbers_with_plug_ins_and_few_threads(cli, la
     local_ray = [
         "+hydra.launcher.ray.init.include_dashboard=false",
         "hydra.launcher.ray.init.address=local",
+        "+hydra.launcher.ray.init._node_ip_address=127.0.0.1",
     ]
     command = [
         *COMMAND[:3],

@@ -261,3 +261,26 @@ def test_free_text_is_understood(data_dir, tmp_path):
     quick("SelectivePrediction", text=["words"]).fit(frame, y, y).save(tmp_path / "policy")
     new = pd.DataFrame({"words": ["Un concert magnifique", "An awful concert", None]})
     assert list(load_policy(tmp_path / "policy").predict(new)[:2]) == ["good", "bad"]
+
+
+def test_a_tables_text_is_embedded_once_for_all_seeds_and_methods(cli, tmp_path, monkeypatch):
+    seen = []
+
+    def lengths(texts):
+        seen.extend(texts)
+        return np.array([[len(text)] for text in texts], np.float32)
+
+    monkeypatch.setattr("l2d_bench.features.text.embed", lengths)
+    log = LOG.drop(columns="amount, net").assign(note=LOG["outcome"] + LOG["id"])
+    log.to_csv("log.csv", index=False)
+    cli(
+        "-m",
+        "method=ova,ce",
+        "dataset=table",
+        "dataset.path=log.csv",
+        "dataset.text=note",
+        *COLUMNS,
+        "seeds=2",
+    )
+    assert sorted(seen) == sorted(log["note"])
+    assert min(run.metrics["classifier_accuracy"] for run in load_runs()) > 0.8

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from l2d_bench.cases import Cases, Split, partition
+from l2d_bench.features.text import embed_cached
 
 
 @dataclass(kw_only=True)
@@ -40,6 +41,10 @@ class Dataset:
     def method_options(self) -> dict[str, Any]:
         """Which columns a method must treat as free text, or as a model's probabilities."""
         return {}
+
+    def embed(self, texts: list[str]) -> np.ndarray:
+        """Sentence-BERT vectors for its free-text columns."""
+        return embed_cached(texts, self.cache_dir)
 
     def shares(self) -> tuple[float, float, float]:
         return 0.7, 0.1, 0.2

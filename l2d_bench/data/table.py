@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from l2d_bench.cases import Cases
 from l2d_bench.data.base import Dataset
 from l2d_bench.errors import require
@@ -72,6 +74,19 @@ class Table(Dataset):
 
     def feature_source(self) -> str:
         return "the table's columns" + (", text by Sentence-BERT" if self.text else "")
+
+    @cached_property
+    def embeddings(self) -> tuple[dict[str, int], np.ndarray]:
+        """The encoder is frozen, so each text is embedded once, whichever splits it falls in."""
+        from l2d_bench.features.columns import as_texts
+
+        columns = (as_texts(self.log.cases.x[name]) for name in self.log.roles["text"])
+        texts = sorted(set().union(*columns), key=lambda text: (len(text), text))
+        return {text: row for row, text in enumerate(texts)}, super().embed(texts)
+
+    def embed(self, texts: list[str]) -> np.ndarray:
+        row_of, vectors = self.embeddings
+        return vectors[[row_of[text] for text in texts]]
 
     def method_options(self) -> dict[str, Any]:
         probabilities = self.log.roles["probabilities"]

@@ -1,7 +1,7 @@
 """Turning a user's columns into standardised numbers. All that is learned comes from the training
 rows, and is plain JSON and arrays, so that it travels with a policy."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,11 @@ import pandas as pd
 
 from l2d_bench.errors import InputError, require
 from l2d_bench.features import text as text_encoder
-from l2d_bench.tables.spelling import normalise, normalise_column
+from l2d_bench.tables.spelling import normalise_column
 
 MAX_CATEGORIES = 100
+MAX_NUMBERS = 500_000_000
+Block = tuple[list[str], np.ndarray]  # some features' names, and their values side by side
 Embed = Callable[[list[str]], np.ndarray]
 
 
@@ -56,25 +58,31 @@ def describe(column: pd.Series, is_text: bool) -> dict[str, Any]:
     elif kind != "text":
         parts = numeric_parts(column, kind).values()
         present = column.notna().to_numpy()
+        require(not np.isinf(list(parts)).any(), f"column {column.name!r} has infinite values")
         description["fills"] = [np.median(p[present]) if present.any() else 0.0 for p in parts]
         description["flag_missing"] = not present.all()
     return description
 
 
-def expand(column: pd.Series, about: dict[str, Any], embed: Embed) -> Iterator[tuple[str, Any]]:
+def as_texts(column: pd.Series) -> list[str]:
+    return column.astype("str").fillna("").str.strip().str.replace("\r\n", "\n").tolist()
+
+
+def expand(column: pd.Series, about: dict[str, Any], embed: Embed) -> Block:
     name = about["name"]
     if about["kind"] == "text":
-        texts = column.astype("str").fillna("").str.strip().str.replace("\r\n", "\n").tolist()
-        yield from ((f"{name} [{k}]", values) for k, values in enumerate(embed(texts).T))
-    elif about["kind"] == "category":
-        codes = pd.Index(about["categories"]).get_indexer(normalise_column(column))
-        yield from ((f"{name}={value}", codes == k) for k, value in enumerate(about["categories"]))
-    else:
-        parts = numeric_parts(column, about["kind"]).items()
-        for (suffix, values), fill in zip(parts, about["fills"], strict=True):
-            yield name + suffix, np.where(np.isnan(values), fill, values)
-        if about["flag_missing"]:
-            yield f"{name} is missing", column.isna().to_numpy()
+        vectors = embed(as_texts(column))
+        return [f"{name} [{k}]" for k in range(vectors.shape[1])], vectors
+    if about["kind"] == "category":
+        categories = about["categories"]
+        codes = pd.Index(categories).get_indexer(normalise_column(column))
+        return [f"{name}={c}" for c in categories], codes[:, None] == np.arange(len(categories))
+    parts = numeric_parts(column, about["kind"])
+    values = np.column_stack(list(parts.values()))
+    names, values = [name + s for s in parts], np.where(np.isnan(values), about["fills"], values)
+    if about["flag_missing"]:
+        return [*names, f"{name} is missing"], np.column_stack([values, column.isna()])
+    return names, values
 
 
 @dataclass
@@ -94,20 +102,26 @@ class Preparation:
         columns = None
         if isinstance(x, pd.DataFrame):
             select(x, text)
-            is_text = {normalise(name) for name in text}.__contains__
-            columns = [describe(x[name], is_text(normalise(name))) for name in x.columns]
+            columns = [describe(x[name], name in text) for name in x.columns]
         else:
             require(not text, "text columns are named, so X must be a DataFrame")
         self = cls(columns, list(np.shape(x)[1:]), [], np.zeros(0), np.ones(0))
-        self.names, values = self.as_numbers(x, embed)
-        if values.ndim == 2:
-            self.centre, self.scale = centre_and_scale(values)
-        return self, self.standardise(values)
+        blocks = self.blocks(x, embed)
+        self.names = [name for names, _ in blocks for name in names]
+        require(self.names, "there are no usable features")
+        require(
+            len(x) * len(self.names) <= MAX_NUMBERS,
+            f"{len(x):,} cases of {len(self.names):,} features, once categories and text are "
+            f"spread out, pass the limit of {MAX_NUMBERS:,} numbers; use fewer rows or columns",
+        )
+        if len(self.shape) == 1:
+            self.centre, self.scale = np.hstack([centre_and_scale(v) for _, v in blocks])
+        return self, self.standardise(blocks)
 
     def transform(self, x: Any, embed: Embed = text_encoder.embed) -> np.ndarray:
-        return self.standardise(self.as_numbers(x, embed)[1])
+        return self.standardise(self.blocks(x, embed))
 
-    def as_numbers(self, x: Any, embed: Embed) -> tuple[list[str], np.ndarray]:
+    def blocks(self, x: Any, embed: Embed) -> list[Block]:
         if self.columns is None or not isinstance(x, pd.DataFrame):
             x = np.asarray(x)
             require(x.ndim >= 2, f"X must have one row a case, but has shape {x.shape}")
@@ -120,31 +134,30 @@ class Preparation:
                 values = x if x.dtype.kind == "f" or x.ndim > 2 else x.astype(float)
             except (TypeError, ValueError) as error:
                 raise InputError(f"X must hold numbers, or be a DataFrame: {error}") from error
-            names = [f"x{k}" for k in range(x.shape[1])]
+            blocks = [([f"x{k}" for k in range(x.shape[1])], values)]
         else:
             wanted = [about["name"] for about in self.columns]
             frame = x if isinstance(x, pd.DataFrame) else pd.DataFrame(x, columns=wanted)
             pairs = zip(select(frame, wanted), self.columns, strict=True)
-            parts = [part for column, about in pairs for part in expand(column, about, embed)]
-            names = [name for name, _ in parts]
-            values = np.array([part for _, part in parts], dtype=float).T
-        require(names, "there are no usable features")
-        if values.dtype.kind == "f" and not np.isfinite(values).all():
-            first = tuple(np.argwhere(~np.isfinite(values))[0])
-            raise InputError(
-                f"feature {names[first[1]]!r} is {'NaN' if np.isnan(values[first]) else 'infinite'}"
-                " in some rows: features must be finite (a DataFrame may have missing values)"
-            )
-        return names, values
+            blocks = [expand(column, about, embed) for column, about in pairs]
+        for names, values in blocks:
+            if values.dtype.kind == "f" and not np.isfinite(values).all():
+                first = tuple(np.argwhere(~np.isfinite(values))[0])
+                problem = "NaN" if np.isnan(values[first]) else "infinite"
+                raise InputError(
+                    f"feature {names[first[1]]!r} is {problem} in some rows: features must be "
+                    "finite, though a DataFrame may have missing values"
+                )
+        return [block for block in blocks if block[0]]
 
-    def standardise(self, values: np.ndarray) -> np.ndarray:
-        if values.ndim > 2:  # images: their networks do the scaling
-            return np.require(values, requirements=["C", "W"])
-        result = np.empty(values.shape, np.float32)
-        step = max(1, 2**16 // values.shape[1])
-        for start in range(0, len(values), step):  # in blocks, to stay in the processor's cache
-            block = (values[start : start + step] - self.centre) / self.scale
-            np.clip(block, -1e6, 1e6, out=result[start : start + step])
+    def standardise(self, blocks: list[Block]) -> np.ndarray:
+        if len(self.shape) > 1:  # images: their networks do the scaling
+            return np.require(blocks[0][1], requirements=["C", "W"])
+        result = np.empty((len(blocks[0][1]), len(self.names)), np.float32)
+        step = max(100, 2**16 // len(self.names))
+        for start in range(0, len(result), step):  # a few rows at a time, to stay in the cache
+            rows = np.hstack([values[start : start + step] for _, values in blocks])
+            np.clip((rows - self.centre) / self.scale, -1e6, 1e6, out=result[start : start + step])
         return result
 
 

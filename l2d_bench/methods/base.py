@@ -235,6 +235,8 @@ class Method:
         """Write the policy to one file, for `l2d_bench.load_policy` and `l2d_bench.predict`."""
         require(hasattr(self, "threshold_"), "only a fitted policy can be saved")
         options = self.get_params() | {"probabilities": self.probability_columns_}
+        for name in ("device", "checkpoint_dir", "export"):  # these belong to this machine
+            options.pop(name, None)
         if not isinstance(options.get("model", ""), str):
             options["model"] = "custom"
         content = {
@@ -258,6 +260,11 @@ class Method:
         policy.state_, policy.chosen_ = content["state"], content["chosen"]
         policy.threshold_ = content["threshold"]
         return policy
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self) if option.init}

@@ -92,7 +92,7 @@ def online(spec: Any, runs: list[Run], caption: str) -> Drawn:
             ylim=(0, 160 * epsilon),
         )
         bottom.set(xlabel="Cases seen", ylabel="Refused so far (%)", ylim=(0, 102))
-    legend_beside(axes[1])
+    legend_beside(axes[1], axes[0].get_legend_handles_labels()[0])
     return figure, records
 
 

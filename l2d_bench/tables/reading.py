@@ -126,12 +126,14 @@ class TableFile:
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
-            book = CalamineWorkbook.from_path(self.path, load_merged_cells=False)
+            book = CalamineWorkbook.from_path(self.path)
             if self.sheet is not None:
                 require_choice("sheet", self.sheet, book.sheet_names)
             found = {}
             for name in book.sheet_names if self.sheet is None else [self.sheet]:
-                cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 rows = enumerate((list(map(as_typed, row)) for row in cells), start=1)
                 if self.skip_to_header(rows):
                     found[name] = rows

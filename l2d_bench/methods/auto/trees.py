@@ -21,7 +21,9 @@ class Trees:
 
     def suits(self, cases: Cases) -> bool:
         enough = cases.answered.sum() >= 100
-        return enough and cases.x.shape[1] <= 200 and len(cases.classes) <= 30
+        sample = cases.x[:1000]  # flags, such as a category's, cost trees little
+        n_graded = ((sample > sample.min(axis=0)) & (sample < sample.max(axis=0))).any(axis=0).sum()
+        return enough and n_graded <= 200 and len(cases.classes) <= 30
 
     def fit(self, folds: list[list[Split]], wholes: list[Cases]) -> list[tuple[list, list]]:
         """The folds also find how many rounds the model of all the cases should get."""
