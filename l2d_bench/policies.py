@@ -33,8 +33,8 @@ def class_named(name: str) -> Any:
     if name in l2d_bench.MODULES:
         return getattr(l2d_bench, name)
 
-    def descendants(kind: type) -> Iterator[type]:
-        for child in type.__subclasses__(kind):
+    def descendants(kind: Any) -> Iterator[Any]:
+        for child in kind.__subclasses__():
             yield child
             yield from descendants(child)
 

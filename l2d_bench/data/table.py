@@ -12,6 +12,14 @@ from l2d_bench.data.base import Dataset
 from l2d_bench.errors import require
 
 Names = str | list[str] | None
+ROLES = "label", "human", "id", "unit", "group", "text", "categorical", "ignore", "probabilities"
+
+
+def as_names(option: Any) -> list[str]:
+    if isinstance(option, dict):
+        option = list(option.values())
+    names = option if isinstance(option, list | tuple) else [option]
+    return [str(name) for name in names if name is not None]
 
 
 @dataclass(kw_only=True)
@@ -42,27 +50,7 @@ class Table(Dataset):
     def log(self) -> Any:
         from l2d_bench.tables.log import Log
 
-        roles = {}
-        for role in (
-            "label",
-            "human",
-            "id",
-            "unit",
-            "group",
-            "text",
-            "categorical",
-            "ignore",
-            "probabilities",
-        ):
-            names = getattr(self, role)
-            names = (
-                names.values()
-                if isinstance(names, dict)
-                else names
-                if isinstance(names, list | tuple)
-                else [names]
-            )
-            roles[role] = [str(name) for name in names if name is not None]
+        roles = {role: as_names(getattr(self, role)) for role in ROLES}
         sheet = None if self.sheet is None else str(self.sheet)
         return Log(self.files()[0], roles, sheet, self.decimal, self.dayfirst)
 

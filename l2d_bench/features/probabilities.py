@@ -1,5 +1,6 @@
 """Reading an existing classifier's probabilities from among a user's columns."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -30,24 +31,27 @@ def given_log_probabilities(x: Any, columns: Any, classes: np.ndarray) -> np.nda
     return np.log(table.clip(1e-6, 1))
 
 
+def class_named_in(column: str | int, labels: list[str]) -> str:
+    """The class that a column's name ends in, or "".
+
+    >>> [class_named_in(name, ["fraud", "ok"]) for name in ["P(Fraud)", "p_not_fraud", "book"]]
+    ['fraud', '', '']
+    """
+
+    def words(text: str) -> str:
+        return " " + re.sub(r"[\s_()]+", " ", text).strip()
+
+    name = words(normalise(column)) if isinstance(column, str) else ""
+    label = max((c for c in labels if name.endswith(words(c))), key=len, default="")
+    return "" if name.removesuffix(words(label)).endswith((" not", " non", " no")) else label
+
+
 def match_probabilities(columns: Any, classes: np.ndarray) -> dict[str, Any]:
     """Say which class each probability column is for, from a mapping or from the columns' names."""
     labels = [normalise(label) for label in classes]
     if not isinstance(columns, dict):
         names = [columns] if isinstance(columns, str | int) else list(columns)
-        endings = [
-            normalise(name).replace("_", " ").replace("(", " ").rstrip(")") for name in names
-        ]
-        matches = [
-            max(
-                (c for c in labels if f" {end}".endswith(" " + c.replace("_", " "))),
-                key=len,
-                default="",
-            )
-            if isinstance(name, str)
-            else ""
-            for name, end in zip(names, endings, strict=True)
-        ]
+        matches = [class_named_in(name, labels) for name in names]
         if matches == [""] and labels in (["0", "1"], ["no", "yes"]):
             matches = labels[1:]
         columns = dict(zip(matches, names, strict=True)) if len(set(matches)) == len(names) else {}

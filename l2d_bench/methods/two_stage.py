@@ -50,15 +50,7 @@ class TwoStage(Surrogate):
             name = f"{type(self).__name__}'s classifier"
             objective = classifier_objective(name, n_classes, self.case_weights)
             classifiers = train(problems, objective, self)
-            problems = [
-                extended(
-                    p,
-                    lambda part, c=c: {
-                        "given": infer(self, n_classes, c.weights, part["x"]).T.numpy()
-                    },
-                )
-                for p, c in zip(problems, classifiers, strict=True)
-            ]
+            problems = list(map(self.with_classifier, problems, classifiers))
         problems = [extended(p, lambda part: {"target": self.target(part)}) for p in problems]
         rejectors = train(problems, self.rejector_objective(), self)
 
@@ -70,6 +62,13 @@ class TwoStage(Surrogate):
             variant = {"variant": list(variants)[best - start]} if len(variants) > 1 else {}
             learned.append(Learned(state, variant | chosen, None if self.tunes_threshold else 0.0))
         return learned
+
+    def with_classifier(self, problem: Problem, classifier: Trained) -> Problem:
+        def logits(part: Arrays) -> Arrays:
+            outputs = infer(self, len(self.classes_), classifier.weights, part["x"])
+            return {"given": outputs.T.numpy()}
+
+        return extended(problem, logits)
 
     def rejector_objective(self) -> Objective:
         def loss(outputs: Tensor, batch: Batch) -> Tensor:

@@ -30,6 +30,7 @@ STYLES = {
 }
 OTHER_STYLES = [("#555555", "h"), ("#663333", "d"), ("#225555", "8"), ("#666633", "H")]
 DASHES: list[Any] = ["-", "--", "-.", ":"]
+OPERATING_POINT: dict[str, Any] = {"markeredgecolor": "white", "markeredgewidth": 0.6, "zorder": 5}
 COVERAGES = np.linspace(0, 1, 201)
 
 
@@ -71,54 +72,37 @@ def save_figure(figure: Figure, stem: Path) -> None:
 
 def draw_curves(axis: Axes, comparison: Comparison) -> list[Line2D]:
     """Mean curves with a band of one standard error. Markers are the operating points."""
-    handles, names = [], []
+    handles, names, heights, ends = [], [], [], []
+    x = 100 * COVERAGES
     for label, runs in comparison.methods.items():
         names.append(runs[0].method.name)
         look, dashes = style(names[-1]), DASHES[(names.count(names[-1]) - 1) % len(DASHES)]
         usable = [run for run in runs if run.metrics["n_reviewed"] or not comparison.has_human]
         curves = 100 * np.array([np.interp(COVERAGES, *run.decisions.curve()) for run in usable])
-        mean = curves.mean(axis=0)
-        axis.plot(100 * COVERAGES, mean, color=look["color"], linestyle=dashes, linewidth=1.5)
-        if len(curves) > 1:
-            error = curves.std(axis=0, ddof=1) / np.sqrt(len(curves))
-            axis.fill_between(
-                100 * COVERAGES,
-                mean - error,
-                mean + error,
-                color=look["color"],
-                alpha=0.12,
-                linewidth=0,
-            )
+        mean, error = np.transpose([mean_and_error(column) for column in curves.T])
+        axis.plot(x, mean, color=look["color"], linestyle=dashes, linewidth=1.5)
+        axis.fill_between(x, mean - error, mean + error, color=look["color"], alpha=0.12, lw=0)
         height = values(runs, "system_accuracy")
         if not comparison.has_human:
             height = 1 - values(runs, "accuracy_when_answering")
-        point = 100 * values(runs, "coverage").mean(), 100 * mean_and_error(height)[0]
+        heights.append(100 * mean_and_error(height)[0])
+        ends.append(mean[-1])
         axis.plot(
-            *point, **look, markeredgecolor="white", markeredgewidth=0.6, zorder=5, clip_on=False
+            100 * values(runs, "coverage").mean(),
+            heights[-1],
+            clip_on=False,
+            **look | OPERATING_POINT,
         )
         handles.append(Line2D([], [], **look, linestyle=dashes, label=literal(label, 28)))
     axis.set(xlim=(0, 100), xlabel="Coverage: cases that the classifier answers (%)")
-    axis.set_ylabel(
-        "System accuracy (%)" if comparison.has_human else "Error among the answered (%)"
-    )
+    axis.set_ylabel("Error among the answered (%)")
     if comparison.has_human:
         human = 100 * mean_and_error(comparison.references()["human alone"])[0]
         handles.append(axis.axhline(human, color="#777777", linestyle=":", label="human alone"))
+        axis.set_ylabel("System accuracy (%)")
         # A classifier never trained for the deferred cases dives, and would flatten the rest.
-        ends = [
-            100 * values(runs, "classifier_accuracy").mean() for runs in comparison.methods.values()
-        ]
-        low, high = axis.get_ylim()
-        floor = min(
-            human,
-            max(ends),
-            *(
-                100 * mean_and_error(values(runs, "system_accuracy"))[0]
-                for runs in comparison.methods.values()
-            ),
-        )
-        if low < floor - (high - floor) / 2:
-            top = axis.dataLim.y1
+        floor, top = min(human, max(ends), *heights), axis.dataLim.y1
+        if axis.dataLim.y0 < floor - (top - floor) / 2 < top:
             axis.set_ylim(floor - (top - floor) / 2, top + (top - floor) / 12)
     return handles
 

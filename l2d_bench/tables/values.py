@@ -22,6 +22,8 @@ DAY_AND_MONTH = r"(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(?:\d{4}|\d{2})\b"
 YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
 IN_WORDS = rf"(?:[a-z]+,? )?(?:\d{{1,2}}\w*\.?[- ]{MONTH}|{MONTH} \d{{1,2}}\w*),?[- ]\d{{2}}"
 DATE = f"(?:{YEAR_FIRST}|{DAY_AND_MONTH}|{IN_WORDS})"
+MARKS = {"point": ".", "comma": ","}
+REMEDY = "correct it, or fit with the column under dataset.categorical"
 MOSTLY = 0.8  # a column with this share of numbers or dates is one, and its other cells are errors
 
 
@@ -41,7 +43,7 @@ def undecorated(cells: pd.Series) -> pd.Series:
 def plain_numbers(column: pd.Series) -> np.ndarray | None:
     """The fast path: numbers as programs write them."""
     try:
-        cells = pa.array(column if is_typed(column) else column.mask(column == ""))
+        cells = pa.array(column if is_typed(column) else column.mask(column.isin(["", "NA"])))
         return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowException:
         return None
@@ -76,7 +78,7 @@ class Parser:
     orders_seen: set[bool] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        require_choice("decimal", self.decimal, (None, "point", "comma"))
+        require_choice("decimal", self.decimal, (None, *MARKS))
         require_choice("dayfirst", self.dayfirst, (None, True, False))
 
     @classmethod
@@ -86,49 +88,38 @@ class Parser:
 
     def convert(self, frame: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
         plain = {name: plain_numbers(frame[name]) for name in kinds if kinds[name] == "number"}
-        all_plain = all(values is not None for values in plain.values())
-        if not (
-            all_plain
-            and self.separator != ";"
-            and self.decimal != "comma"
-            and "," not in self.marks_seen
-        ):
-            for name in plain:
-                self.learn_decimal_mark(frame[name])
-            plain = {name: self.numbers(frame[name]) for name in plain}
         dates = [name for name in kinds if kinds[name] == "date"]
+        if self.separator == ";" or any(values is None for values in plain.values()):
+            for name, values in plain.items():
+                self.learn_decimal_mark(frame[name] if values is None else frame[name].head(1000))
         for name in dates:
             self.learn_date_order(frame[name])
-        converted = plain | {name: self.dates(frame[name]) for name in dates}
+        converted = {name: self.dates(frame[name]) for name in dates}
         for name, values in plain.items():
-            reject(frame[name], np.isinf(values), "is infinite")  # type: ignore[arg-type]
+            if values is None or not (is_typed(frame[name]) or self.points_are_decimal()):
+                values = self.numbers(frame[name])
+            reject(frame[name], np.isinf(values), "is infinite")
+            converted[name] = values
         return pd.DataFrame({name: converted.get(name, frame[name]) for name in kinds}, frame.index)
 
+    def points_are_decimal(self) -> bool:
+        if self.decimal:
+            return self.decimal == "point"
+        return self.marks_seen == {"."} or not (self.marks_seen or self.separator == ";")
+
     def learn_decimal_mark(self, column: pd.Series) -> None:
-        if is_typed(column):
-            return
-        cells = undecorated(cells_of(column))
-        point, comma = (cells.str.fullmatch(NUMBER[mark]) for mark in ".,")
-        self.marks_seen |= {
-            mark for mark, only in {".": point & ~comma, ",": comma & ~point}.items() if only.any()
-        }
+        if not is_typed(column):
+            cells = undecorated(cells_of(column))
+            point, comma = (cells.str.fullmatch(NUMBER[mark]) for mark in ".,")
+            self.marks_seen |= {"."} if (point & ~comma).any() else set()
+            self.marks_seen |= {","} if (comma & ~point).any() else set()
 
     def numbers(self, column: pd.Series) -> np.ndarray:
-        if is_typed(column) and (values := plain_numbers(column)) is not None:
-            return values
         raw = cells_of(column)
         cells = undecorated(raw)
         fits = {mark: cells.str.fullmatch(NUMBER[mark]) for mark in ".,"}
-        reject(
-            column,
-            ~(fits["."] | fits[","]),
-            "is not a number; correct it, or list the column under dataset.categorical",
-        )
-        marks = (
-            [{"point": ".", "comma": ","}[self.decimal]]
-            if self.decimal
-            else [m for m in ".," if fits[m].all()]
-        )
+        reject(column, ~(fits["."] | fits[","]), f"is not a number; {REMEDY}")
+        marks = [MARKS[self.decimal]] if self.decimal else [m for m in ".," if fits[m].all()]
         if len(marks) == 2 and len(self.marks_seen) == 1:
             marks = list(self.marks_seen)
         if len(marks) == 2:
@@ -157,11 +148,7 @@ class Parser:
         if column.dtype.kind == "M":
             return pd.to_datetime(column, utc=True)
         cells = cells_of(column)
-        reject(
-            column,
-            ~cells.str.match(DATE),
-            "is not a date; correct it, or list the column under dataset.categorical",
-        )
+        reject(column, ~cells.str.match(DATE), f"is not a date; {REMEDY}")
         parts, dayfirst = day_and_month(cells), self.dayfirst
         if dayfirst is None:
             doubtful = (parts[0] != parts[2]) & (len(self.orders_seen) != 1)

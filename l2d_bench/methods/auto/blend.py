@@ -67,3 +67,15 @@ def expected_gain(
     human_right = blend["trust"] * human_right + (1 - blend["trust"]) * blend["mean_right"]
     labels = (shares if given is None else given).argmax(axis=1)
     return labels, human_right - shares[np.arange(len(labels)), labels]
+
+
+def describe(blend: Blend, names: list[str], accuracy: float) -> dict[str, Any]:
+    weights, listed = {}, {}
+    for head in ("label", "human"):
+        weights[head] = {name: float(w) for name, w in zip(names, blend[head], strict=False) if w}
+        listed[head] = " + ".join(f"{w:.2f} {name}" for name, w in weights[head].items()) or "none"
+    summary = (
+        f"label: {listed['label']}; human: {listed['human']}, trusted {blend['trust']:.0%} over "
+        f"their average accuracy; out-of-fold system accuracy {accuracy:.1%}."
+    )
+    return {"weights": weights, "out_of_fold_accuracy": accuracy, "summary": summary}

@@ -10,7 +10,7 @@ from l2d_bench.cases import Cases, Split, partition
 from l2d_bench.errors import require, require_choice
 from l2d_bench.evaluation.curves import best_threshold
 from l2d_bench.evaluation.metrics import system_accuracy
-from l2d_bench.methods.auto.blend import expected_gain, fit_blend
+from l2d_bench.methods.auto.blend import describe, expected_gain, fit_blend
 from l2d_bench.methods.auto.networks import Halfspaces, HumanModel, small_mlp
 from l2d_bench.methods.auto.trees import Trees
 from l2d_bench.methods.base import Learned, Method
@@ -59,54 +59,34 @@ class AutoDefer(Method):
         return list(map(self.blended, fitted, folds))
 
     def blended(self, fitted: dict[str, tuple[list, list]], folds: list[Split]) -> Learned:
-        most = max(1000, BLEND_NUMBERS // len(self.classes_)) // N_FOLDS
-        held_out = [fold.validation[:: 1 + len(fold.validation) // most] for fold in folds]
-        opinions = np.concatenate(
-            [
-                self.opinions(
-                    {name: [own[k]] for name, (own, _) in fitted.items()}, part.x, part.given
-                )
-                for k, part in enumerate(held_out)
-            ]
-        )
-        cases = sum(held_out[1:], held_out[0])
+        cases, opinions = self.out_of_fold(fitted, folds)
         blend = fit_blend(opinions, cases)
-        names = [*fitted, "the given model"]
-        weights = {
-            head: {
-                n: round(float(w), 2)
-                for n, w in zip(names, blend[head][: len(blend["label"])], strict=False)
-                if w
-            }
-            for head in ("label", "human")
-        }
-        models = {
-            name: final if blend["label"][k] or blend["human"][k] else []
-            for k, (name, (_, final)) in enumerate(fitted.items())
-        }
+        has_weight = [blend["label"][k] or blend["human"][k] for k in range(len(fitted))]
+        models = {name: fitted[name][1] if has_weight[k] else [] for k, name in enumerate(fitted)}
         state = {"models": models, "blend": blend}
 
         labels, scores = expected_gain(opinions, blend, cases.given)
         threshold = float(self.deferral_cost)
         if self.budget is not None:
             # Out-of-fold scores are spread like new cases'; only the final scores tie like them.
-            for sample in (scores, self.apply(state, cases.x, cases.given)[1]):
-                threshold = max(
-                    threshold, best_threshold(sample, np.ones(len(sample)), self.budget)
-                )
-        accuracy = system_accuracy(
-            scores > threshold, labels == cases.y, cases.share_right, cases.answered
-        )
-        summary = (
-            f"weights for the label {weights['label']}, for the human {weights['human']} "
-            f"(trusted {blend['trust']:.0%} over their average accuracy); "
-            f"out-of-fold system accuracy {accuracy:.1%}."
-        ).replace("'", "")
-        return Learned(
-            state,
-            {"weights": weights, "out_of_fold_accuracy": accuracy, "summary": summary},
-            threshold,
-        )
+            samples = scores, self.apply(state, cases.x, cases.given)[1]
+            limits = [best_threshold(s, np.ones(len(s)), self.budget) for s in samples]
+            threshold = max(threshold, *limits)
+        deferred, right = scores > threshold, labels == cases.y
+        accuracy = system_accuracy(deferred, right, cases.share_right, cases.answered)
+        names = [*fitted, "given model"][: opinions.shape[-1]]
+        return Learned(state, describe(blend, names, accuracy), threshold)
+
+    def out_of_fold(
+        self, fitted: dict[str, tuple[list, list]], folds: list[Split]
+    ) -> tuple[Cases, np.ndarray]:
+        most = max(1000, BLEND_NUMBERS // len(self.classes_)) // N_FOLDS
+        held_out = [fold.validation[:: 1 + len(fold.validation) // most] for fold in folds]
+        opinions = [
+            self.opinions({name: [fitted[name][0][k]] for name in fitted}, part.x, part.given)
+            for k, part in enumerate(held_out)
+        ]
+        return sum(held_out[1:], held_out[0]), np.concatenate(opinions)
 
     def opinions(
         self, models: dict[str, list], x: np.ndarray, given: np.ndarray | None

@@ -98,9 +98,7 @@ class Halfspaces(HumanModel):
     """A linear classifier behind a linear rejector, on the smoothed loss of the exact method's
     search. It finds sharp boundaries that a model trained for probabilities blurs."""
 
-    refits = (
-        True  # a sharp boundary gains more from the last fifth of the cases than from averaging
-    )
+    refits = True  # a sharp boundary gains more from all the cases than from averaging
 
     def suits(self, cases: Cases) -> bool:
         return cases.x.shape[1] <= 100

@@ -29,30 +29,13 @@ class Trees:
         """The folds also find how many rounds the model of all the cases should get."""
         fitted = []
         for own, cases in zip(folds, wholes, strict=True):
-            models = [
-                {head: boost(head, s.train, s.seed, s.validation) for head in ("label", "human")}
-                for s in own
-            ]
-            rounds = {
-                head: max(
-                    1,
-                    round(
-                        np.mean(
-                            [
-                                m[head].num_trees() / m[head].num_model_per_iteration()
-                                for m in models
-                            ]
-                        )
-                    ),
-                )
-                for head in models[0]
-            }
-            models.append(
-                {head: boost(head, cases, own[0].seed, rounds=n) for head, n in rounds.items()}
-            )
-            texts = [
-                {head: booster.model_to_string() for head, booster in m.items()} for m in models
-            ]
+            texts: list[dict[str, str]] = [{} for _ in range(len(own) + 1)]
+            for head in ("label", "human"):
+                boosters = [boost(head, fold.train, fold.seed, fold.validation) for fold in own]
+                rounds = round(np.mean([booster.current_iteration() for booster in boosters]))
+                boosters.append(boost(head, cases, own[0].seed, rounds=max(1, rounds)))
+                for text, booster in zip(texts, boosters, strict=True):
+                    text[head] = booster.model_to_string()
             fitted.append((texts[:-1], texts[-1:]))
         return fitted
 

@@ -56,7 +56,8 @@ class MILP(Method):
     Attributes
     ----------
     train_errors_, train_loss_ : float
-        Recounted from the weights. The loss adds costs and the L1 term to the errors.
+        Recounted from the weights, before any budget moves the threshold. The loss adds costs
+        and the L1 term to the errors.
     lower_bound_ : float
         No pair with the margin has a lower loss.
     is_optimal_ : bool
@@ -95,8 +96,9 @@ class MILP(Method):
         require(self.margin >= 1e-5, "a margin under 1e-5 is lost in the solver's tolerances")
         require(self.n_starts >= 1, "n_starts must be at least 1")
         require(
-            self.budget is None or (self.fairness_tolerance is None and not self.min_deferral),
-            "a budget moves the threshold, which would undo other constraints; use max_deferral",
+            self.budget is None
+            or (self.fairness_tolerance, self.max_deferral, self.min_deferral) == (None, None, 0),
+            "a budget moves the threshold and would undo other constraints; use max_deferral alone",
         )
         if self.fairness_tolerance is not None:
             groups = split.train.groups
@@ -114,17 +116,12 @@ class MILP(Method):
         problem = Problem(
             cases=split.train + split.validation if self.budget is None else split.train,
             max_deferral=min(v for v in (self.max_deferral, self.budget, 1.0) if v is not None),
-            **{
-                name: getattr(self, name)
-                for name in (
-                    "deferral_cost",
-                    "answer_cost",
-                    "l1",
-                    "min_deferral",
-                    "fairness_tolerance",
-                    "margin",
-                )
-            },
+            min_deferral=self.min_deferral,
+            fairness_tolerance=self.fairness_tolerance,
+            deferral_cost=self.deferral_cost,
+            answer_cost=self.answer_cost,
+            l1=self.l1,
+            margin=self.margin,
         )
         if problem.deferral_limits[0] > problem.deferral_limits[1]:
             raise self.infeasible(problem, deferral_met=False, proven=True)
@@ -134,7 +131,6 @@ class MILP(Method):
         if not best.feasible:
             raise self.infeasible(problem, best.deferral_met, proven=bound == np.inf)
 
-        # A bound above the loss means that this pair lacks the margin, and beats all with it.
         optimal = bool(bound >= best.loss - 1e-5)
         bound = best.loss if optimal else bound
         proof = (
@@ -170,9 +166,10 @@ class MILP(Method):
             best = min(
                 best, problem.assess(formulation.weights_of(solution.values)), key=Outcome.rank
             )
-        if best.feasible and solution.bound == np.inf:  # no pair has the margin: nothing is proven
-            return best, bound
-        return best, max(bound, solution.bound + problem.constant_cost)
+        proven = solution.bound + problem.constant_cost
+        if best.feasible and proven > best.loss + 1e-4:
+            return best, bound  # this pair beats all that have the margin, so their bound is idle
+        return best, max(bound, proven)
 
     def infeasible(self, problem: Problem, deferral_met: bool, proven: bool) -> InfeasibleError:
         limits = f"min_deferral={problem.min_deferral} and max_deferral={problem.max_deferral}"
