@@ -69,6 +69,7 @@ class Cases:
         """
         import pandas as pd
 
+        require(not hasattr(x, "toarray"), "X is sparse; pass X.toarray()")
         labels = np.asarray(y)
         labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
         require(labels.ndim == 1, f"y must hold one label a case, but has shape {labels.shape}")

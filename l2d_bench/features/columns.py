@@ -12,6 +12,7 @@ from l2d_bench.errors import InputError, require
 from l2d_bench.features import text as text_encoder
 from l2d_bench.tables.spelling import normalise_column
 
+NUMERIC = "integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta64"
 MAX_CATEGORIES = 100
 MAX_NUMBERS = 500_000_000
 Block = tuple[list[str], np.ndarray]  # some features' names, and their values side by side
@@ -20,7 +21,7 @@ Embed = Callable[[list[str]], np.ndarray]
 
 def kind_of(column: pd.Series) -> str:
     inferred = pd.api.types.infer_dtype(column)
-    if inferred in ("integer", "floating", "mixed-integer-float", "decimal", "boolean"):
+    if inferred in NUMERIC:
         return "number"
     return "date" if inferred in ("datetime64", "datetime", "date") else "category"
 
@@ -37,7 +38,8 @@ def numeric_parts(column: pd.Series, kind: str) -> dict[str, np.ndarray]:
     """A number or a date as one or more named series of floats, with NaN where it is missing."""
     try:
         if kind == "number":
-            return {"": column.to_numpy(float, na_value=np.nan)}
+            numbers = column.dt.total_seconds() if column.dtype.kind == "m" else column
+            return {"": numbers.to_numpy(float, na_value=np.nan)}
         dates = pd.to_datetime(column, utc=True, format="ISO8601")
     except (TypeError, ValueError) as error:
         raise InputError(f"column {column.name!r} must hold {kind}s: {error}") from error

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -48,18 +50,23 @@ def write_parquet(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
             writer.write_table(table)
 
 
+def write_as_text(sheet: Any, row: int, column: int, value: object) -> int:
+    return sheet.write_string(row, column, str(value))
+
+
 def write_workbook(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
     import xlsxwriter
 
-    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    options |= {"remove_timezone": True, "nan_inf_to_errors": True}
+    options: dict[str, Any] = {"default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    options |= {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
     with (
         path.open("wb") as file,
-        xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book,
+        xlsxwriter.Workbook(file, options) as book,
     ):
         sheet, n_rows = book.add_worksheet(), 0
-        # Its own handler would still take "{=…}" for a formula.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        # Its own handler would take "{=…}" for a formula, and has none for Parquet's nested types.
+        for kind in (str, bytes, dict, list, np.ndarray):
+            sheet.add_write_handler(kind, write_as_text)
         for number, chunk in enumerate(chunks):
             header = [] if number else [list(chunk.columns)]
             for row in chain(
