@@ -50,8 +50,8 @@ def write_parquet(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
             writer.write_table(table)
 
 
-def write_as_text(sheet: Any, row: int, column: int, value: object) -> int:
-    return sheet.write_string(row, column, str(value))
+def write_as_text(sheet: Any, row: int, column: int, value: object, *style: Any) -> int:
+    return sheet.write_string(row, column, str(value), *style)
 
 
 def write_workbook(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
