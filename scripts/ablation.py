@@ -9,7 +9,6 @@ from l2d_bench import AutoDefer
 from l2d_bench.cases import Cases
 from l2d_bench.data.cifar10h import Cifar10H
 from l2d_bench.data.openml import OpenMLTable
-from l2d_bench.data.synthetic import Synthetic
 from l2d_bench.methods.auto.method import CANDIDATES
 from l2d_bench.report.tables import Table
 from scripts.bench.common import DATA_DIR, DATASETS, accuracy
@@ -27,11 +26,10 @@ class WithSimulatedHuman(OpenMLTable):
         return replace(cases, n_answers=np.ones_like(right), n_right=right)
 
 
-NOISY = {"label_noise": 0.1, "human_error_kept": 0.4, "human_error_deferred": 0.1}
 CONNECT4 = {"folder": "connect4", "openml_id": 40668, "max_rows": 8000, "test_share": 0.5}
 DEVELOPMENT = {  # each with its number of seeds, counted from 100
-    "realizable": (Synthetic(), 5),
-    "noisy": (Synthetic(d=10, n_gaussians=20, **NOISY), 5),
+    "realizable": (DATASETS["synthetic"], 5),
+    "noisy": (DATASETS["synthetic_noisy"], 5),
     "COMPAS": (DATASETS["compas"], 20),
     "HateSpeech": (DATASETS["hatespeech"], 3),
     "CIFAR-10H": (Cifar10H(data_dir=DATA_DIR), 3),

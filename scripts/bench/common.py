@@ -20,6 +20,9 @@ from l2d_bench.features.columns import Preparation
 DATA_DIR = Path(os.environ.get("DATA_DIR") or "datasets")
 DATASETS = {
     "synthetic": Synthetic(),
+    "synthetic_noisy": Synthetic(
+        d=10, n_gaussians=20, label_noise=0.1, human_error_kept=0.4, human_error_deferred=0.1
+    ),
     "compas": Compas(data_dir=DATA_DIR),
     "hatespeech": HateSpeech(data_dir=DATA_DIR),
 }

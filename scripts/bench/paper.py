@@ -18,7 +18,7 @@ from scripts.bench.common import DATASETS, accuracy, show_ratio, standardised, t
 
 # epochs, learning rate, epochs between its validations, whether its rs tunes a threshold
 SETTINGS = {
-    "synthetic": (300, 0.1, 100, False),
+    "synthetic_noisy": (300, 0.1, 100, False),
     "compas": (500, 0.01, 5, True),
     "hatespeech": (100, 0.01, 5, True),
 }
@@ -87,7 +87,7 @@ def main() -> None:
     torch.optim.Adam([torch.zeros(1)])  # its first use takes seconds
     for dataset, (epochs, lr, *_) in SETTINGS.items():
         data = [DATASETS[dataset].split(seed) for seed in range(5)]
-        totals = np.zeros(2)
+        totals, n_timed = np.zeros(2), 5 if dataset == "synthetic_noisy" else 1
         for name in METHODS:
             grid = (
                 {"variant": ["human_errors", "all_cases"]} if name == "DifferentiableTriage" else {}
@@ -96,8 +96,9 @@ def main() -> None:
                 epochs=epochs, lr=lr, weight_decay=0, device="cpu", **grid
             )
             ours, policies = timed(method.fit_splits, [split for split, _ in data])
-            theirs, result = timed(their_accuracy, name, standardised(*data[0]), dataset)
+            runs = [timed(their_accuracy, name, standardised(*d), dataset) for d in data[:n_timed]]
+            theirs, result = np.mean(runs, axis=0)
+            mine = np.mean([accuracy(policies[k], data[k][1]) for k in range(n_timed)])
             totals += 5 * theirs, ours
-            remark = f"accuracy on seed 0: {result:.3f} and {accuracy(policies[0], data[0][1]):.3f}"
-            show_ratio(f"  {name}", 5 * theirs, ours, remark)
-        show_ratio(f"seven methods, {dataset}, 5 seeds", *totals, "theirs timed on 1 and scaled")
+            show_ratio(f"  {name}", 5 * theirs, ours, f"accuracy {result:.3f} and {mine:.3f}")
+        show_ratio(f"seven methods, {dataset}, 5 seeds", *totals, f"theirs timed on {n_timed}")
