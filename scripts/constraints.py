@@ -27,7 +27,7 @@ def main() -> None:
     for name, options in CONSTRAINTS.items():
         figures = []
         for split, test in data:
-            (policy,) = MILP(**options).fit_splits([split])
+            (policy,) = MILP(time_limit=3, **options).fit_splits([split])
             seen = zip(
                 measure(policy, split.train + split.validation), measure(policy, test), strict=True
             )

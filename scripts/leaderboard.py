@@ -25,7 +25,7 @@ def main(results_dir: str) -> None:
         ceiling = 100 * references["planted pair"].mean() if "planted pair" in references else 100
         errors = (ceiling - mean["auto"]) / (ceiling - mean["rs"])
         savings += [] if "planted pair" in references else [1 - errors]
-        seconds = {name: values(own, "fit_seconds").sum() for name, own in methods.items()}
+        seconds = {name: sum(run.fit_seconds for run in own) for name, own in methods.items()}
         cost = seconds["auto"] / sum(seconds[name] for name in GRADIENT)
         lead = comparison.lead(methods["auto"], methods[best])[:2]
         leads.append([comparison.title, best, *lead, f"{errors:.2f}", f"{cost:.1f}"])

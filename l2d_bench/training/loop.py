@@ -21,8 +21,8 @@ from l2d_bench.training.models import build
 from l2d_bench.training.settings import Grid, Settings
 from l2d_bench.training.stack import Stack, StackOfOne, is_stackable
 
-# Numbers in a stack's widest layer. Past the processor's cache, a larger stack is slower.
-STACK_CAPACITY = {"cpu": 2**20, "other": 2**27}
+# Numbers in a stack's inputs, or widest layer. Past the processor's cache, a larger stack is slower.
+STACK_CAPACITY = {"cpu": 2**21, "other": 2**27}
 CHECKPOINT_SECONDS = 30
 
 
@@ -75,13 +75,14 @@ def plan_stacks(
     for (n_batches, shape), numbers in alike.items():
         points = list(enumerate(settings.grid(objective.searched, shape[0], n_batches)))
         module = build(settings.model, shape, objective.n_outputs, seed=0)
-        members = 1
+        members = most_problems = 1
         if is_stackable(module):
             width = max(getattr(layer, "out_features", 0) for layer in module.children())
             n_cases = len(problems[numbers[0]].train["x"]) / n_batches
             capacity = STACK_CAPACITY["cpu" if settings.torch_device().type == "cpu" else "other"]
             members = max(1, int(capacity / (width * n_cases)))
-        per_stack = max(1, members // len(points))
+            most_problems = int(capacity / (shape[0] * n_cases))
+        per_stack = max(1, min(most_problems, members // len(points)))
         for start in range(0, len(numbers), per_stack):
             for first in range(0, len(points), members):
                 yield numbers[start : start + per_stack], points[first : first + members]
@@ -178,7 +179,7 @@ class Selection:
         outputs = stack(self.validation["x"])
         self.waiting.append((epoch, outputs, stack.snapshot()))
         size = outputs.numel() + sum(parameter.numel() for parameter in stack.parameters)
-        if at_once or size * len(self.waiting) > STACK_CAPACITY["cpu"] / 2:
+        if at_once or size * len(self.waiting) > STACK_CAPACITY["cpu"] / 4:
             self.rate()
 
     def rate(self) -> None:

@@ -174,7 +174,7 @@ class MILP(Method):
     def infeasible(self, problem: Problem, deferral_met: bool, proven: bool) -> InfeasibleError:
         limits = f"min_deferral={problem.min_deferral} and max_deferral={problem.max_deferral}"
         fairness = f"fairness_tolerance={self.fairness_tolerance}"
-        if (problem.min_deferral, problem.max_deferral) != (0, 1):
+        if problem.limits_deferral:
             fairness += f" together with {limits}"
         which = fairness if deferral_met else limits
         if proven:

@@ -92,6 +92,14 @@ class Problem:
         return members / members.sum(axis=1, keepdims=True)
 
     @property
+    def limits_deferral(self) -> bool:
+        return (self.min_deferral, self.max_deferral) != (0, 1)
+
+    @property
+    def is_constrained(self) -> bool:
+        return self.limits_deferral or self.fairness_tolerance is not None
+
+    @property
     def constant_cost(self) -> float:
         return self.answer_cost * len(self.cases)
 

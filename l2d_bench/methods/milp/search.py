@@ -40,7 +40,8 @@ def search(problem: Problem, seed: int, n_starts: int, deadline: float = np.inf)
         best = found[0][0]
         gap = (best.loss - problem.trivial_bound()) / len(problem.cases)
         # On noisy data that the first round saw whole, more rounds fit only the noise.
-        enough = gap > 0.02 and len(problem.cases) <= FIRST_ROUND_ROWS and deadline == np.inf
+        enough = gap > 0.02 and len(problem.cases) <= FIRST_ROUND_ROWS
+        enough &= deadline == np.inf and not problem.is_constrained
         if time.monotonic() > deadline or (best.feasible and (gap < 1e-12 or enough)):
             break
         starts = near([point for _, point in found[:4]], max(4, n_starts // 2), rng)
@@ -154,7 +155,7 @@ class SmoothProblem:
         loss = -spare.log().mean(dim=1)
 
         strictness = 10 + 200 * progress
-        if (problem.min_deferral, problem.max_deferral) != (0, 1):
+        if problem.limits_deferral:
             rate = deferred.mean(dim=1)
             loss = (
                 loss
