@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -141,6 +142,13 @@ def test_chows_rule_and_a_saved_threshold(tmp_path):
     assert (loaded.defer(X) == (model.predict_proba(X).max(axis=1) < 0.8)).all()
     with pytest.raises(InputError, match="estimator="):
         load_policy(tmp_path / "threshold")
+
+
+def test_a_prefit_model_need_not_come_from_scikit_learn():
+    stored = SimpleNamespace(predict_proba=lambda p: p, predict=lambda p: p.argmax(axis=1))
+    p = np.repeat([[0.9, 0.1], [0.6, 0.4]], 200, axis=0)
+    model = RefusalClassifier(stored, prefit=True).fit(p, np.repeat([0, 1], 200))
+    assert model.defer(p[[0, -1]]).tolist() == [False, True]
 
 
 def test_refusal_imports_no_torch():
