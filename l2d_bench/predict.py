@@ -15,6 +15,7 @@ The output keeps the input's rows and columns, and adds prediction, defer and de
     model=     the import path of your own network, such as my_networks.Wide
 """
 
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -47,8 +48,10 @@ def main() -> None:
         from l2d_bench.policies import load_policy
         from l2d_bench.routing import route_file
 
+        policy = load_policy(policy_file, **({"model": args["model"]} if args["model"] else {}))
+        gc.freeze()  # or the collector walks all of torch again for every few thousand rows
         n_cases, n_deferred = route_file(
-            load_policy(policy_file, **({"model": args["model"]} if args["model"] else {})),
+            policy,
             source,
             target,
             prefix=args["prefix"],

@@ -21,7 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 MAX_COLUMNS = 5000
 TITLE_ROWS = 100  # how far down the header may be
-CHUNK_CELLS = 500_000
+CHUNK_CELLS = 200_000
 Rows = Iterator[tuple[int, list[str]]]
 
 

@@ -1,5 +1,6 @@
 """Writing chunks of a table as CSV, TSV, Parquet or Excel: all of it, or nothing."""
 
+import io
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import csv
 
 from l2d_bench.errors import require, require_choice
 from l2d_bench.storage import atomic
@@ -23,18 +25,30 @@ def write_table(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
     require_choice("output format", suffix, [*TEXT_FORMATS, ".parquet", ".xlsx"])
     with atomic(path) as scratch:
         if suffix in TEXT_FORMATS:
-            with scratch.open("w", encoding="utf-8", newline="") as file:
-                for number, chunk in enumerate(chunks):
-                    # With CRLF line ends, a cell that holds either character gets its quotes.
-                    chunk.to_csv(
-                        file,
-                        sep=TEXT_FORMATS[suffix],
-                        header=not number,
-                        index=False,
-                        lineterminator="\r\n",
-                    )
+            write_delimited(scratch, chunks, TEXT_FORMATS[suffix])
         else:
             (write_parquet if suffix == ".parquet" else write_workbook)(scratch, chunks)
+
+
+def write_delimited(path: Path, chunks: Iterable[pd.DataFrame], separator: str) -> None:
+    """Arrow quotes all text or none, so only chunks that need quotes get them."""
+
+    def write(table: pa.Table) -> None:
+        options = {"include_header": False, "delimiter": separator}
+        try:
+            csv.write_csv(
+                table, text := io.BytesIO(), csv.WriteOptions(quoting_style="none", **options)
+            )
+        except pa.ArrowInvalid:
+            csv.write_csv(table, text := io.BytesIO(), csv.WriteOptions(**options))
+        file.write(text.getvalue())
+
+    with path.open("wb") as file:
+        for number, chunk in enumerate(chunks):
+            names = list(map(str, range(chunk.shape[1])))
+            if number == 0:
+                write(pa.table([[name] for name in chunk.columns], names))
+            write(pa.table([pa.array(column) for _, column in chunk.items()], names))
 
 
 def write_parquet(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
