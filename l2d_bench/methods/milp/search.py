@@ -16,12 +16,13 @@ from l2d_bench.methods.milp.problem import Outcome, Problem
 from l2d_bench.training.adam import Adam
 
 FORGIVENESS = (1e-4, 0.01, 0.1, 0.3)  # added inside the log; the larger, the more noise is let go
+THOROUGH_FORGIVENESS = (0.01, 0.3, 1.0, 5.0)  # nearer the 0-1 loss: best on very noisy data
 FIRST_ROUND_ROWS = 2000
 STEP_PRODUCTS = 6e7  # multiplications a step; larger problems take fewer starts and mini-batches
 
 
 def search(problem: Problem, seed: int, n_starts: int, deadline: float = np.inf) -> Outcome:
-    """The best pair found. Given a deadline, it spends more of the time before it."""
+    """The best pair found. Given a deadline or constraints, it looks harder."""
     rng, smooth = np.random.default_rng([seed, 3]), SmoothProblem(problem)
     shape = problem.n_vectors + 1, smooth.z.shape[1]
     n_starts = int(np.clip(STEP_PRODUCTS / (500 * np.prod(shape)), min(4, n_starts), n_starts))
@@ -30,6 +31,7 @@ def search(problem: Problem, seed: int, n_starts: int, deadline: float = np.inf)
         return problem.assess(problem.rescaled(problem.with_best_bias(weights)))
 
     starts = rng.normal(size=(n_starts, *shape)) / np.sqrt(shape[1])
+    thorough = deadline < np.inf or problem.is_constrained
     found: list[tuple[Outcome, np.ndarray]] = []
     for round_number in tqdm(range(4), "Searching", delay=3, leave=False, disable=None):
         for point in smooth.descend(starts, round_number, rng, deadline):
@@ -40,8 +42,9 @@ def search(problem: Problem, seed: int, n_starts: int, deadline: float = np.inf)
         best = found[0][0]
         gap = (best.loss - problem.trivial_bound()) / len(problem.cases)
         # On noisy data that the first round saw whole, more rounds fit only the noise.
-        enough = gap > 0.02 and len(problem.cases) <= FIRST_ROUND_ROWS
-        enough &= deadline == np.inf and not problem.is_constrained
+        enough = gap > 0.02 and len(problem.cases) <= FIRST_ROUND_ROWS and not thorough
+        if thorough and gap > 0.02:
+            smooth.forgiveness = THOROUGH_FORGIVENESS
         if time.monotonic() > deadline or (best.feasible and (gap < 1e-12 or enough)):
             break
         starts = near([point for _, point in found[:4]], max(4, n_starts // 2), rng)
@@ -95,6 +98,7 @@ class SmoothProblem:
         ]
         self.columns = torch.tensor(np.vstack([*columns, problem.group_means > 0])).float()
         self.to_original = torch.tensor(self.whitening.T * problem.reach).float()
+        self.forgiveness = FORGIVENESS
         self.worst = max(1.0, problem.cost_of_deferring.max())
 
     def descend(
@@ -108,7 +112,7 @@ class SmoothProblem:
             FIRST_ROUND_ROWS if first else 16_000,
         )
         points = torch.tensor(starts).float().requires_grad_()
-        forgiveness = torch.tensor(np.resize(FORGIVENESS, len(starts)))[:, None].float()
+        forgiveness = torch.tensor(np.resize(self.forgiveness, len(starts)))[:, None].float()
         adam = Adam([points], [lr], [None], beta2=0.99)
         z, columns, began = self.z, self.columns, time.monotonic()
         for step in range(n_steps):
