@@ -67,4 +67,6 @@ def cli(tmp_path, monkeypatch, capsys):
         assert bool(status) == fails, status
         return status if fails else capsys.readouterr().out
 
-    return run
+    yield run
+    for plug_in in ("focal", "rings"):  # the next test has its own copy
+        sys.modules.pop(plug_in, None)

@@ -21,7 +21,7 @@ from l2d_bench.training.models import build
 from l2d_bench.training.settings import Grid, Settings
 from l2d_bench.training.stack import Stack, StackOfOne, is_stackable
 
-# Numbers in a stack's inputs, or widest layer. Past the processor's cache, a larger stack is slower.
+# Numbers in a stack's batch or widest layer. Past the processor's cache, more is no faster.
 STACK_CAPACITY = {"cpu": 2**21, "other": 2**27}
 CHECKPOINT_SECONDS = 30
 
