@@ -284,3 +284,8 @@ def test_a_tables_text_is_embedded_once_for_all_seeds_and_methods(cli, tmp_path,
     )
     assert sorted(seen) == sorted(log["note"])
     assert min(run.metrics["classifier_accuracy"] for run in load_runs()) > 0.8
+
+
+def test_accountants_signs_and_percentages():
+    cells = pd.DataFrame({"a": ["12.5-", "(3)", "−2", "45%", "€ 7"]})
+    assert list(Parser().convert(cells, {"a": "number"})["a"]) == [-12.5, -3, -2, 0.45, 7]
