@@ -4,18 +4,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from l2d_bench.data.synthetic import Synthetic, side
 from l2d_bench.evaluation.intervals import mean_and_error
 from l2d_bench.report import refusal
 from l2d_bench.report.comparison import Comparison, values
 from l2d_bench.report.console import print_table
-from l2d_bench.report.figures import draw_curves, legend_beside, new_figure, save_figure, style
+from l2d_bench.report.figures import (
+    Drawn,
+    draw_curves,
+    legend_beside,
+    new_figure,
+    save_figure,
+    style,
+)
 from l2d_bench.report.tables import Table, write_csv
 from l2d_bench.results import Run, group_by
 
-Drawn = tuple[Figure, list[dict[str, Any]]]
 AXIS_LABELS = {
     "system_accuracy": "System accuracy (%)",
     "accuracy_when_deferring": "Accuracy when deferring (%)",

@@ -14,6 +14,8 @@ from l2d_bench.evaluation.intervals import mean_and_error
 from l2d_bench.report.comparison import Comparison, values
 from l2d_bench.storage import atomic
 
+Drawn = tuple[Figure, list[dict[str, Any]]]  # a figure, and the rows of its CSV
+
 # The Okabe-Ito palette and four of Paul Tol's muted colours. Markers differ too.
 STYLES = {
     "rs": ("#D55E00", "o"),

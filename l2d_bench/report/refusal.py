@@ -3,15 +3,13 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from l2d_bench.evaluation.intervals import mean_and_error
 from l2d_bench.report.comparison import values
-from l2d_bench.report.figures import legend_beside, new_figure
+from l2d_bench.report.figures import STYLES, Drawn, legend_beside, new_figure
 from l2d_bench.results import Run, group_by
 
-Drawn = tuple[Figure, list[dict[str, Any]]]
-RULE_COLOURS = {"certified": "#999933", "conjugate": "#0072B2"}
+RULE_COLOURS = {"certified": STYLES["conformal"][0], "conjugate": "#0072B2"}
 
 
 def rates(spec: Any, runs: list[Run], caption: str) -> Drawn:
@@ -101,7 +99,9 @@ def drift(spec: Any, runs: list[Run], caption: str) -> Drawn:
     n, records = len(runs[0].decisions.y), []
     for name, group in group_by(runs, lambda run: run.method.name).items():
         error, refused = running(group, window=200)
-        label, colour = ("offline rule", "#999933") if name == "conformal" else (name, "#882255")
+        label, colour = (
+            ("offline rule", STYLES[name][0]) if name == "conformal" else (name, "#882255")
+        )
         top.plot(error, color=colour, label=label)
         bottom.plot(refused, color=colour)
         records.append({"method": label, "error": error[-1], "refused_at_end": refused[-1]})
