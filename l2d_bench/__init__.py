@@ -29,7 +29,7 @@ MODULES = {
     "OnlineRefusal": "refusal.online",
     "Specialists": "refusal.specialists",
     "Method": "methods.base",
-    "Learned": "methods.base",
+    "Learned": "methods.learned",
     "Surrogate": "methods.surrogate",
     "Scorer": "policy.scorers",
     "Scores": "policy.scorers",

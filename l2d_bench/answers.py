@@ -93,9 +93,7 @@ class Answers:
         """The answers to some of the cases, which are numbered anew."""
         cases = np.arange(self.n_cases)[cases]
         sizes = np.bincount(self.case, minlength=self.n_cases)
-        old_starts, sizes = (sizes.cumsum() - sizes)[cases], sizes[cases]
-        rows = np.arange(sizes.sum()) + np.repeat(old_starts - (sizes.cumsum() - sizes), sizes)
-        renumbered = np.repeat(np.arange(len(cases), dtype=np.int32), sizes)
+        rows, renumbered = rows_of_cases((sizes.cumsum() - sizes)[cases], sizes[cases])
         return replace(self.where(rows), n_cases=len(cases), case=renumbered)
 
     def __add__(self, other: Answers) -> Answers:
@@ -111,3 +109,13 @@ class Answers:
             count=np.concatenate([self.count, other.count]),
             people=np.array(list(names), dtype=object),
         )
+
+
+def rows_of_cases(starts: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each case has a run of rows: all those rows, and each one's case.
+
+    >>> [own.tolist() for own in rows_of_cases(np.array([7, 0, 2]), np.array([2, 0, 3]))]
+    [[7, 8, 2, 3, 4], [0, 0, 2, 2, 2]]
+    """
+    rows = np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+    return rows, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)

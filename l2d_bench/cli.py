@@ -82,9 +82,10 @@ def read_arguments(usage: str | None, defaults: dict[str, str | None]) -> dict[s
         sys.exit(0)
     given = {}
     for argument in sys.argv[1:]:
-        key, equals, given[argument.partition("=")[0]] = argument.partition("=")
+        key, equals, value = argument.partition("=")
         require(equals, f"expected key=value, not {argument!r}; --help lists the keys")
         require_choice("key", key, defaults)
+        given[key] = value
     values = {key: value for key, value in (defaults | given).items() if value is not None}
     missing = [f"{key}=" for key in defaults if key not in values]
     require(not missing, f"missing {' and '.join(missing)}; --help explains")
@@ -98,21 +99,22 @@ def flag(args: dict[str, str], key: str) -> bool | None:
     return args[key].lower() == "true"
 
 
-def number(args: dict[str, str], key: str) -> Any:
-    if args[key] in ("", "null"):
+def number(text: str, what: str) -> Any:
+    if text in ("", "null"):
         return None
     try:
-        return int(args[key]) if args[key].isdigit() else float(args[key])
+        return int(text) if text.isdigit() else float(text)
     except ValueError as error:
-        raise InputError(f"{key} must be a number, not {args[key]!r}") from error
+        raise InputError(f"{what} must be a number, not {text!r}") from error
 
 
-def numbers(args: dict[str, str], key: str) -> Any:
+def numbers(text: str, what: str) -> Any:
     """A number, or one for each of some names."""
-    if (by_name := mapping_in(args[key])) is None:
-        return number(args, key)
-    own = {f"the {key} of {name!r}": text or "nothing" for name, text in by_name.items()}
-    return {name: number(own, what) for name, what in zip(by_name, own, strict=True)}
+    if (by_name := mapping_in(text)) is None:
+        return number(text, what)
+    return {
+        name: number(own or "nothing", f"the {what} of {name!r}") for name, own in by_name.items()
+    }
 
 
 def items_in(text: str) -> list[str]:
@@ -143,6 +145,12 @@ def mapping_in(text: str) -> dict[str, str] | None:
     pairs = [item.rpartition(":") for item in items_in(text[1:-1])]
     require(all(name for name, _, _ in pairs), f"expected {{name:value,...}}, not {text}")
     return {unquoted(name): unquoted(value) for name, _, value in pairs}
+
+
+def input_paths(args: dict[str, str]) -> dict[str, Path]:
+    """The files that `predict` and `evaluate` read, by key."""
+    require(args["policy"] and args["input"], "policy= and input= each need a file")
+    return {key: Path(args[key]).expanduser() for key in ("policy", "input", "plugin") if args[key]}
 
 
 def import_plugin(path: Path) -> None:

@@ -25,7 +25,15 @@ import json
 import sys
 from pathlib import Path
 
-from l2d_bench.cli import flag, import_plugin, names_in, one_line, plain_errors, read_arguments
+from l2d_bench.cli import (
+    flag,
+    import_plugin,
+    input_paths,
+    names_in,
+    one_line,
+    plain_errors,
+    read_arguments,
+)
 from l2d_bench.errors import require
 
 ROLES = ("label", "human", "who", "time", "id", "unit", "unreviewed", "review_chance")
@@ -37,10 +45,7 @@ def main() -> None:
         args = read_arguments(
             __doc__, {"policy": None, "input": None, **dict.fromkeys(OPTIONAL, "")}
         )
-        inputs = {
-            key: Path(args[key]).expanduser() for key in ("policy", "input", "plugin") if args[key]
-        }
-        require("policy" in inputs and "input" in inputs, "policy= and input= each need a file")
+        inputs = input_paths(args)
         output = checked_output(args["output"], inputs)
         if "plugin" in inputs:
             import_plugin(inputs["plugin"])
@@ -50,7 +55,8 @@ def main() -> None:
         from l2d_bench.report.later_log import read_later_log
         from l2d_bench.storage import write_text
 
-        policy = load_policy(inputs["policy"], **{"model": args["model"]} if args["model"] else {})
+        supplied = {"model": args["model"]} if args["model"] else {}
+        policy = load_policy(inputs["policy"], **supplied)
         log = read_later_log(
             policy,
             inputs["input"],

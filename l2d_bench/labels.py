@@ -12,7 +12,7 @@ from l2d_bench.answers import CROWD, Answers
 from l2d_bench.errors import InputError, require
 from l2d_bench.tables.cells import distinct_cells, reject
 from l2d_bench.tables.na import gap_spellings
-from l2d_bench.tables.series import as_column, as_columns, is_table, listed, spellings_of
+from l2d_bench.tables.series import as_column, as_columns, exploded, is_table, spellings_of
 from l2d_bench.tables.spelling import MISSING, loosely, normalise, plainly
 from l2d_bench.tables.times import times_of
 from l2d_bench.tables.values import Parser
@@ -157,7 +157,7 @@ def answers_by_name(columns: list[pd.Series], classes: np.ndarray, who: list[pd.
     parts = []
     for column, names in zip(columns, who, strict=True):
         case, label, is_answer = answers_in(column, classes)
-        n_items, (items, n_names) = listed(column, classes)[1], listed(names)
+        n_items, (items, n_names) = exploded(column, classes)[1], exploded(names)
         misfits = (n_names > 1) & (n_names != n_items)
         reject(names, misfits, "must hold one name, or one for each answer")
         repeats = np.repeat(np.where(n_names == 1, n_items, 1), n_names)
@@ -176,7 +176,7 @@ def sparse_answers(n_cases: int, case: Any, label: Any, person: Any, people: np.
 
 def answers_in(column: pd.Series, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row and the class of each answer; and which of the column's items are answers."""
-    items, sizes = listed(column, classes)
+    items, sizes = exploded(column, classes)
     labels = positions(items, classes)
     others = items[labels < 0].dropna()
     if len(unknown := others[~spellings_of(others).isin(MISSING).to_numpy()]):

@@ -9,12 +9,8 @@ import numpy as np
 
 from l2d_bench.answers import CROWD, Answers
 from l2d_bench.errors import require
-
-
-def key_of(name: Any) -> str:
-    from l2d_bench.tables.spelling import normalise
-
-    return normalise(name)
+from l2d_bench.tables.spelling import normalise
+from l2d_bench.wording import first_few
 
 
 def as_list(names: Any) -> list[Any]:
@@ -29,18 +25,18 @@ def distinct(names: Iterable[Any]) -> list[str]:
     """
     first: dict[str, str] = {}
     for name in names:
-        first.setdefault(key_of(name), str(name).strip())
+        first.setdefault(normalise(name), str(name).strip())
     return [name for key, name in first.items() if key != CROWD]
 
 
 def numbers_of(wanted: Iterable[Any], names: Sequence[str]) -> np.ndarray:
     """Positions in `names`. Anyone else comes just after them, where the average person is."""
-    numbers = {key_of(name): number for number, name in enumerate(names)}
-    return np.array([numbers.get(key_of(name), len(names)) for name in wanted], np.int32)
+    numbers = {normalise(name): number for number, name in enumerate(names)}
+    return np.array([numbers.get(normalise(name), len(names)) for name in wanted], np.int32)
 
 
 def declared(wanted: Iterable[Any], names: Sequence[str], role: str) -> np.ndarray:
-    wanted, shown = list(wanted), ", ".join(names[:20]) + ", ..." * (len(names) > 20)
+    wanted, shown = list(wanted), first_few(names, 20)
     numbers, seen = numbers_of(wanted, names), set()
     for name, number in zip(wanted, numbers.tolist(), strict=True):
         require(

@@ -37,6 +37,7 @@ from typing import Any
 from l2d_bench.cli import (
     flag,
     import_plugin,
+    input_paths,
     mapping_in,
     names_in,
     number,
@@ -61,10 +62,7 @@ def main() -> None:
         )
         dayfirst = flag(args, "dayfirst")
         escape_formulas = flag(args, "escape_formulas") is not False
-        inputs = {
-            key: Path(args[key]).expanduser() for key in ("policy", "input", "plugin") if args[key]
-        }
-        require("policy" in inputs and "input" in inputs, "policy= and input= each need a file")
+        inputs = input_paths(args)
         target = choose_output(args["output"], inputs)
         if "plugin" in inputs:
             import_plugin(inputs["plugin"])
@@ -81,7 +79,11 @@ def main() -> None:
         lists = {key: names_in(args[key]) for key in ("available", "human", "who") if args[key]}
         totals = FileJob(
             policy,
-            Queue(numbers(args, "capacity"), number(args, "audit"), number(args, "random_state")),
+            Queue(
+                capacity=numbers(args["capacity"], "capacity"),
+                audit=number(args["audit"], "audit"),
+                random_state=number(args["random_state"], "random_state"),
+            ),
             time=args["time"] or None,
             available=mapping_in(args["available"]) or lists.get("available"),
             human=lists.get("human"),
@@ -101,9 +103,9 @@ def main() -> None:
 
 
 def new_terms(args: dict[str, str]) -> dict[str, Any]:
-    terms = {key: numbers(args, key) for key in ("budget", "deferral_cost") if args[key]}
-    if args["workload"]:
-        terms["workload"] = "equal" if args["workload"] == "equal" else numbers(args, "workload")
+    terms = {key: numbers(args[key], key) for key in ("budget", "deferral_cost") if args[key]}
+    if workload := args["workload"]:
+        terms["workload"] = workload if workload == "equal" else numbers(workload, "workload")
     return terms | ({"newcomers": names_in(args["newcomers"])} if args["newcomers"] else {})
 
 

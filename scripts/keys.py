@@ -86,7 +86,8 @@ def names() -> str:
             rows.append([f"`{name}`", summary(thing), listed(own)])
     calls = {"fit": l2d_bench.Method.fit} | {
         name: getattr(l2d_bench.Policy, name)
-        for name in vars(l2d_bench.Policy)
+        for kind in reversed(l2d_bench.Policy.__mro__)
+        for name in vars(kind)
         if hasattr(l2d_bench.Method, name) and name[0] != "_" and name[-1] != "_"
     }
     call_rows = [

@@ -80,7 +80,7 @@ def test_repeats_are_found_with_no_id(kind, extras, tmp_path):
     rows = readings(cases, extras, 1 + (np.arange(400) < 40) if kind == "a tenth repeated" else 3)
     log = table(tmp_path, rows.to_csv(index=False))
     assert same_groups(log.cases(0).units, rows.index)
-    assert f"{len(rows) - 400} rows repeat an earlier one" in " ".join(log.notes())
+    assert f"{len(rows) - 400} of the rows repeat an earlier one" in " ".join(log.notes())
 
 
 @pytest.mark.parametrize("kind", TABLES)

@@ -409,8 +409,8 @@ def test_the_stored_model_of_people_gives_the_chances_that_were_fitted(n_classes
     said = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     cases = l2d_bench.Cases.from_answers(x, y, said, who=who)
     shares = rng.dirichlet([1] * n_classes, n)
-    beliefs, fitted, grow = Scores(y, None, shares, None, shares[::-1]), [], people.grow
-    monkeypatch.setattr(people, "grow", lambda *args: (grow(*args), fitted.extend(args[0])))
+    beliefs, fitted, grow = Scores(y, None, shares, None, shares[::-1]), [], people.add_effects
+    monkeypatch.setattr(people, "add_effects", lambda *args: (grow(*args), fitted.extend(args[0])))
     softmax = replace(people.fit_answer_softmax(cases, beliefs, 3, seed=0), trees=None)
     chances = softmax.chances(x, beliefs, np.arange(n), cases.answers.person)[y, :, np.arange(n)]
     assert chances == pytest.approx(people.chances_of(fitted))

@@ -67,7 +67,8 @@ def case_costs(
     if fused is not None:
         final = replace(cases, answers=replace(answers, label=fused[answers.case, answers.label]))
     counted, gains = weights > 0, costs.gains(final, labels)
-    mistakes, sway = costs.model_mistakes(cases, labels), np.ones(1)
+    mistakes = costs.model_mistakes(cases, labels)
+    sway: np.ndarray | float = 1.0
     guess = None if filling is None else Guess.of(cases, filling, costs)
     if guess is not None:
         guessed = guess.cost

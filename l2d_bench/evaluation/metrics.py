@@ -20,7 +20,7 @@ from l2d_bench.evaluation.guesses import Filling
 from l2d_bench.evaluation.measures import CaseCosts, Measure, case_costs
 
 
-def numbered(keys: np.ndarray) -> tuple[list, np.ndarray]:
+def distinct_keys(keys: np.ndarray) -> tuple[list, np.ndarray]:
     """The distinct keys, and each one's position among them. Text is never padded to one width."""
     if keys.dtype != object:
         distinct, numbers = np.unique(keys, return_inverse=True)
@@ -30,13 +30,15 @@ def numbered(keys: np.ndarray) -> tuple[list, np.ndarray]:
     return list(positions), numbers
 
 
-def unit_numbers(tested: Sequence[Outcomes]) -> list[np.ndarray]:
+def units_across_seeds(tested: Sequence[Outcomes]) -> list[np.ndarray]:
     """Numbered alike in every seed. A case with no unit is its own."""
     keys = [
         next(key for key in (cases.units, cases.ids, np.arange(len(cases))) if key is not None)
         for cases in tested
     ]
-    return np.split(numbered(np.concatenate(keys))[1], np.cumsum([len(own) for own in keys[:-1]]))
+    return np.split(
+        distinct_keys(np.concatenate(keys))[1], np.cumsum([len(own) for own in keys[:-1]])
+    )
 
 
 def by_class(
@@ -115,12 +117,8 @@ class Decisions(Outcomes):
             policy = Measure(wrong & ~self.deferred, self.labelled)
             return {"policy": policy, "classifier": Measure(wrong, self.labelled)}
         errors = self.case_costs(ERRORS_ALONE)
-        found = {
-            "policy": errors.deferring(
-                self.as_logged(self.deferred) if as_logged else self.deferred
-            ),
-            "classifier": errors.deferring(0.0),
-        }
+        deferred = self.as_logged(self.deferred) if as_logged else self.deferred
+        found = {"policy": errors.deferring(deferred), "classifier": errors.deferring(0.0)}
         found |= {"person": self.people_alone(ERRORS_ALONE)} if self.answered.any() else {}
         return found | ({"today": self.today()} if self.has_today else {})
 
@@ -151,7 +149,7 @@ class Decisions(Outcomes):
     def error_by_group(self) -> dict[str, float]:
         if self.groups is None:
             return {}
-        names, group = numbered(self.groups)
+        names, group = distinct_keys(self.groups)
         errors = self.case_costs(ERRORS_ALONE).deferring(self.deferred)
         totals = np.bincount(group, errors.weights * errors.values)
         sizes = np.bincount(group, errors.weights)
@@ -160,14 +158,16 @@ class Decisions(Outcomes):
 
     def measures(self, costs: Costs = ERRORS_ALONE) -> dict[str, Measure]:
         """The metrics that are means over cases. One that does not apply counts no case."""
-        errors, spent = self.case_costs(ERRORS_ALONE), self.case_costs(costs)
+        errors = self.case_costs(ERRORS_ALONE)
+        spent = errors if costs.is_plain else self.case_costs(costs)
         along_curve, kept = Ranking(self.score).mean_deferral(), ~self.deferred
         everyone = np.ones(len(self), bool)
         nothing = Measure(everyone, ~everyone)
         classifier = Measure(self.model_right, self.weights)
+        system_errors = errors.deferring(self.deferred)
         return {
-            "system_accuracy": errors.deferring(self.deferred).complement(),
-            "system_error": errors.deferring(self.deferred),
+            "system_accuracy": system_errors.complement(),
+            "system_error": system_errors,
             "system_cost": spent.deferring(self.deferred),
             "coverage": Measure(kept, everyone),
             "classifier_accuracy": classifier,

@@ -101,9 +101,8 @@ def logistic(design: Any, target: np.ndarray, priors: np.ndarray) -> tuple[np.nd
 
     def loss(weights: np.ndarray) -> float:
         logits = design @ weights
-        return (np.logaddexp(0, logits) - target * logits).sum() + (
-            weights**2 / priors**2
-        ).sum() / 2
+        misfit = (np.logaddexp(0, logits) - target * logits).sum()
+        return misfit + (weights**2 / priors**2).sum() / 2
 
     weights = np.zeros(len(priors))
     for _ in range(30):

@@ -9,7 +9,7 @@ import numpy as np
 from l2d_bench.costs import Costs
 from l2d_bench.evaluation.intervals import Estimate, mean_over_cases
 from l2d_bench.evaluation.measures import Measure
-from l2d_bench.evaluation.metrics import Decisions, unit_numbers
+from l2d_bench.evaluation.metrics import Decisions, units_across_seeds
 
 BEYOND_NOISE = 2.58  # standard errors, which chance exceeds once in 200 times
 
@@ -60,7 +60,7 @@ def estimate(
     less: Sequence[Measure] = (),
     sampling: str = "fixed",
 ) -> Estimate:
-    return mean_over_cases(sampling, unit_numbers(tested), measures, less)
+    return mean_over_cases(sampling, units_across_seeds(tested), measures, less)
 
 
 def cost_of(tested: Sequence[Decisions], costs: Costs, sampling: str = "fixed") -> Figure:

@@ -98,11 +98,15 @@ def series(runs: list[Run], plotted: Collection[str] = ()) -> dict[str, list[Run
     return group_by(runs, lambda run: f"{method(run)} on {dataset(run)}")
 
 
-def describe_terms(run: Run) -> str:
-    return ", ".join(
-        f"no {name}" if value is None else f"{name.replace('_', ' ')} {value}".removesuffix(".0")
-        for name, value in run.terms.items()
-    )
+def describe_terms(*runs: Run) -> str:
+    """Each term once, with all the values that it has in these runs."""
+    said = []
+    for name in dict.fromkeys(name for run in runs for name in run.terms):
+        values = (run.terms.get(name) for run in runs)
+        texts = dict.fromkeys("none" if v is None else str(v).removesuffix(".0") for v in values)
+        is_unset = list(texts) == ["none"]
+        said.append(f"no {name}" if is_unset else f"{name.replace('_', ' ')} {' or '.join(texts)}")
+    return ", ".join(said)
 
 
 def load_results(results_dir: str | Path = "results", include_stale: bool = False) -> pd.DataFrame:

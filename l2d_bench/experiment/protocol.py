@@ -9,7 +9,7 @@ import numpy as np
 
 from l2d_bench.cases import Cases
 from l2d_bench.data.base import Dataset
-from l2d_bench.data.people import answered_by, make_team, require_share, smaller_team
+from l2d_bench.data.people import answered_by, make_person, make_team, require_share, smaller_team
 from l2d_bench.errors import require
 from l2d_bench.gaps import outcome_weights
 from l2d_bench.randomness import stream
@@ -64,7 +64,7 @@ class Protocol:
         notes = []
         if self.person:
             who = "Each person" if self.team_size else "The person"
-            notes.append(f"{who} is simulated: {make_team(self.person)[0].describe()}.")
+            notes.append(f"{who} is simulated: {make_person(self.person).describe()}.")
         elif self.team_size:
             notes.append(
                 f"Each five seeds draw {self.team_size:,} of the dataset's people, and leave out "

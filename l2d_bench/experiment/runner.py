@@ -18,13 +18,13 @@ from omegaconf.errors import OmegaConfBaseException
 
 from l2d_bench.cli import one_line, plain_output, printable
 from l2d_bench.errors import InputError, NotApplicableError, require, require_choice
+from l2d_bench.experiment.endings import Ending, clear, read_endings
 from l2d_bench.experiment.jobs import Job
 from l2d_bench.experiment.launchers import prepare_launcher, share_of_machine
-from l2d_bench.experiment.outcomes import Outcome, clear, read_outcomes
 from l2d_bench.experiment.overrides import escaped, quoted, with_typed_keys
 from l2d_bench.experiment.results import Config
 
-SCALES = ("quick", "paper")
+SCALES = ("quick", "medium", "paper")
 REFUSING = ("l2d_bench.ConformalDefer", "l2d_bench.methods.streams.SpecialistForest")
 
 
@@ -93,26 +93,26 @@ def run_job(config: DictConfig) -> None:
     choices = hydra.runtime.choices
     in_sweep = hydra.mode == RunMode.MULTIRUN
     folder, number = (hydra.sweep.dir, hydra.job.num) if in_sweep else (hydra.run.dir, 0)
-    outcome = Outcome(f"{choices['method']} on {choices['dataset']}", number)
+    ending = Ending(f"{choices['method']} on {choices['dataset']}", number)
     try:
         with plain_output(), share_of_machine(hydra):
             paths = make_job(config, choices, command=folder).run()
-        outcome.runs = [str(path.absolute()) for path in paths]
+        ending.runs = [str(path.absolute()) for path in paths]
     except NotApplicableError as error:
-        outcome.skipped = one_line(error)
+        ending.skipped = one_line(error)
     except (InputError, OSError, OmegaConfBaseException) as error:
-        outcome.failed = one_line(error)
+        ending.failed = one_line(error)
     except Exception as error:
         sys.stderr.write(printable(traceback.format_exc()))
-        outcome.failed = f"{type(error).__name__}: {one_line(error)}"
-    outcome.save(Path(folder))
+        ending.failed = f"{type(error).__name__}: {one_line(error)}"
+    ending.save(Path(folder))
 
 
 @dataclass
 class Sweep(Callback):
-    """Gives the jobs a folder of their own, and hands their outcomes to `conclude`."""
+    """Gives the jobs a folder of their own, and hands their endings to `conclude`."""
 
-    conclude: Callable[[list[Outcome], DictConfig], None]
+    conclude: Callable[[list[Ending], DictConfig], None]
 
     def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
         self.use_new_folder(config, "hydra.run.dir")
@@ -136,11 +136,11 @@ class Sweep(Callback):
 
     def on_run_end(self, config: DictConfig, **kwargs: Any) -> None:
         with fatal_errors():
-            outcomes = read_outcomes(self.folder)
+            endings = read_endings(self.folder)
             # A launcher's logs hold the tracebacks of its failed jobs.
-            if len(outcomes) == 1 or not any(outcome.failed for outcome in outcomes):
+            if len(endings) == 1 or not any(ending.failed for ending in endings):
                 clear(self.folder)
-            self.conclude(outcomes, config)
+            self.conclude(endings, config)
 
     on_multirun_end = on_run_end
 

@@ -1,4 +1,4 @@
-"""What every method shares: reading the columns, and setting the threshold on what was learned."""
+"""What every method shares: its options, and the steps from a split to a policy."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,22 +11,21 @@ import pandas as pd
 
 from l2d_bench.cases import MAX_CLASSES, Cases
 from l2d_bench.costs import Costs
-from l2d_bench.errors import InfeasibleError, NotApplicableError, require, require_choice
+from l2d_bench.errors import NotApplicableError, require, require_choice
 from l2d_bench.evaluation.metrics import Decisions
 from l2d_bench.features import text as text_encoder
 from l2d_bench.methods import plug_ins  # noqa: F401  # its scorers load once a plug-in has
-from l2d_bench.methods.budgeting import Scored, budget_samples, sample
 from l2d_bench.methods.estimator import Estimator
 from l2d_bench.methods.importance import with_fair_outcomes, with_recency
 from l2d_bench.methods.learned import Learned, averaged
-from l2d_bench.methods.named import asking_the_best, gain_table, usual_fee, with_one_team
+from l2d_bench.methods.named import usual_fee, with_one_team
+from l2d_bench.methods.pricing import Pricing
 from l2d_bench.methods.promising import promise_of
-from l2d_bench.names import as_list, distinct
+from l2d_bench.names import as_list
 from l2d_bench.policy.budget import check_budget
 from l2d_bench.policy.columns import Columns, Embed
 from l2d_bench.policy.policy import Policy
-from l2d_bench.policy.rule import Evidence, Rule
-from l2d_bench.policy.team import TeamEvidence, check_workload
+from l2d_bench.policy.team import check_workload
 from l2d_bench.splits import Split, cross_folds
 
 MIN_CASES = 5
@@ -197,7 +196,7 @@ class Method(Estimator):
             "CHANGELOG.md has the upgrade step, and docs/extending.md an example",
         )
         check_budget(self.budget)
-        self.tariff  # noqa: B018
+        self.tariff  # noqa: B018  # making it checks the costs
         self.check_team()
         if self.cross_fit and self.why_no_cross_fit:
             raise NotApplicableError(f"it cannot be cross-fitted: {self.why_no_cross_fit}")
@@ -235,70 +234,29 @@ class Method(Estimator):
             )
 
     def policy(self, learned: Learned, prepared: Prepared) -> Policy:
-        evidence: Evidence | TeamEvidence | None
-        rule: Rule
-        if self.is_named:
-            evidence = self.team_evidence(learned, prepared)
-            names = distinct([*prepared.split.train.answers.people, *as_list(self.newcomers)])
-            own = None if self.has_terms else learned.threshold
-            rule = evidence.rule(names, self.budget, self.tariff, self.workload, own)
-        elif learned.final:
-            evidence, rule = None, self.final_rule(learned, prepared)
-        else:
-            evidence = self.evidence(learned, prepared)
-            if learned.threshold is None or self.has_terms:
-                gives_gain = learned.scorer.gives_expected_gain
-                if not gives_gain:
-                    require_answers(evidence.answered, "validation")
-                rule = evidence.rule(self.budget, self.tariff.net_fee, gives_gain)
-            else:
-                rule = Rule.for_one(learned.threshold)
+        split, waiting = prepared.split, prepared.waiting
+        pricing = Pricing(learned, split, waiting, self.budget, self.tariff, self.is_linear)
+        rule, evidence = (
+            pricing.for_team(self.workload, as_list(self.newcomers))
+            if self.is_named
+            else pricing.for_pool(self.savings)
+        )
         return Policy(
             method=type(self).__name__,
             options=self.recorded_options(),
-            classes_=prepared.split.train.classes,
+            classes_=split.train.classes,
             chosen_=learned.chosen | prepared.chosen,
             columns=prepared.columns,
             scorer=learned.scorer,
             rule=rule,
             costs=self.tariff,
             evidence=evidence,
-            make_promise=partial(promise_of, learned, prepared.split.validation, rule, self.tariff),
+            make_promise=partial(promise_of, learned, split.validation, rule, self.tariff),
         )
-
-    def final_rule(self, learned: Learned, prepared: Prepared) -> Rule:
-        assert learned.threshold is not None
-        if self.budget is not None:
-            samples = map(sample, self.budget_samples(learned, prepared))
-            if any(learned.threshold < own.lowest_price(self.budget) for own in samples):
-                raise InfeasibleError(
-                    f"its promise and budget={self.budget} cannot both be met. "
-                    + learned.chosen.get("summary", "")
-                )
-        return Rule.for_one(learned.threshold, self.budget)
-
-    def evidence(self, learned: Learned, prepared: Prepared) -> Evidence:
-        cases, scores = learned.held_out(prepared.split.validation)
-        savings, answered = self.savings(cases, scores.label)
-        weights = cases.weights.astype(np.float32)
-        gain = scores.gain.astype(np.float32)
-        samples = list(map(sample, self.budget_samples(learned, prepared)))
-        return Evidence(gain, weights * savings, weights * answered, samples)
-
-    def team_evidence(self, learned: Learned, prepared: Prepared) -> TeamEvidence:
-        n_people = len(prepared.split.train.answers.people)
-        tables = [gain_table(own, n_people) for own in self.budget_samples(learned, prepared)]
-        if learned.scorer.gives_expected_gain:
-            return TeamEvidence(tables, None)
-        held_out = learned.held_out(prepared.split.validation)
-        return TeamEvidence(tables, asking_the_best(*held_out, self.tariff))
 
     def savings(self, cases: Cases, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What deferring each case saves, and where that is known."""
         return self.tariff.savings(cases, labels), cases.answered
-
-    def budget_samples(self, learned: Learned, prepared: Prepared) -> list[Scored]:
-        return budget_samples(learned, prepared.split, prepared.waiting, self.is_linear)
 
     def recorded_options(self) -> dict[str, Any]:
         options = self.get_params(deep=False)
@@ -311,9 +269,3 @@ class Method(Estimator):
 
 def read(cases: Cases, columns: Columns, embed: Embed) -> Cases:
     return replace(cases, **columns.reader(embed).read(cases.x)._asdict())
-
-
-def require_answers(answered: np.ndarray, part: str) -> None:
-    require(
-        answered.any(), f"too few human answers: none of the {len(answered)} {part} cases has one"
-    )

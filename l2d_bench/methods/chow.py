@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from l2d_bench.methods.base import Learned
 from l2d_bench.methods.frozen import FrozenClassifier
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.unequal_costs import ByExpectation, usual_accuracy
 from l2d_bench.policy.frozen import ChowsRule
 from l2d_bench.splits import Split

@@ -9,9 +9,10 @@ import numpy as np
 from l2d_bench.cases import Cases, Outcomes
 from l2d_bench.errors import NotApplicableError, require
 from l2d_bench.gaps import needs_review, outcome_weights
-from l2d_bench.methods.base import Learned, Prepared
+from l2d_bench.methods.base import Prepared
 from l2d_bench.methods.forest import fit_forest
 from l2d_bench.methods.gradient import GradientMethod, as_task, classifier_objective
+from l2d_bench.methods.learned import Learned
 from l2d_bench.policy.columns import Embed
 from l2d_bench.policy.scorers import RefusalScorer
 from l2d_bench.policy.trees import BoostedTrees

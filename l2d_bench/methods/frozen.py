@@ -9,8 +9,8 @@ import numpy as np
 from l2d_bench.answers import Answers
 from l2d_bench.cases import Cases
 from l2d_bench.costs import Costs
-from l2d_bench.methods.base import Learned
 from l2d_bench.methods.gradient import GradientMethod, as_arrays, classifier_objective
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.unequal_costs import ByWeights
 from l2d_bench.policy.frozen import OwnClassifier, log_probabilities
 from l2d_bench.splits import Split, cross_folds

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from torch import Tensor, nn
 
 from l2d_bench.cases import Cases
-from l2d_bench.methods.base import Learned, require_answers
 from l2d_bench.methods.frozen import FrozenClassifier, model_right
 from l2d_bench.methods.gradient import as_arrays
+from l2d_bench.methods.learned import Learned
+from l2d_bench.methods.pricing import require_answers
 from l2d_bench.policy.frozen import RegressedGain, confidence_features
 from l2d_bench.splits import Split
 from l2d_bench.training.batches import Arrays, Batch

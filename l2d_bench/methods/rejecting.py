@@ -7,10 +7,11 @@ import numpy as np
 from torch import Tensor
 
 from l2d_bench.evaluation.curves import attainable_gains, most_deferred
-from l2d_bench.methods.base import Learned, require_answers
 from l2d_bench.methods.gradient import GradientMethod, as_task
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.logits import Logits
 from l2d_bench.methods.plug_ins import OwnRejector
+from l2d_bench.methods.pricing import require_answers
 from l2d_bench.methods.unequal_costs import ByWeights
 from l2d_bench.policy.formulas import FORMULAS
 from l2d_bench.policy.networks import Network

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from l2d_bench.methods.base import Learned
 from l2d_bench.methods.gradient import classifier_objective
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.logits import Logits
 from l2d_bench.methods.rejecting import RejectorMethod
 from l2d_bench.splits import Split

@@ -11,9 +11,10 @@ import numpy as np
 
 from l2d_bench.cases import Cases
 from l2d_bench.evaluation.metrics import Decisions
-from l2d_bench.methods.base import Learned, Method, Prepared, Tested, read
+from l2d_bench.methods.base import Method, Prepared, Tested, read
 from l2d_bench.methods.conformal import ConformalDefer, calibrated, require_fair_sample
 from l2d_bench.methods.forest import fit_forest, new_forest
+from l2d_bench.methods.learned import Learned
 from l2d_bench.policy.columns import Embed
 from l2d_bench.policy.policy import Policy
 from l2d_bench.policy.scorers import RefusalScorer

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from l2d_bench.errors import require
-from l2d_bench.methods.base import Learned
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.logits import Logits
 from l2d_bench.methods.rejecting import RejectorMethod
 from l2d_bench.policy.formulas import FORMULAS

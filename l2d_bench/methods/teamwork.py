@@ -76,10 +76,10 @@ class ForTeams(RejectorMethod):
             return [self.learn_for_team([split])[0] for split in splits]
         regulars = [is_regular(split.train) for split in splits]
         splits = list(map(of_regulars, splits, regulars))
-        n_seats = max(np.bincount(c.answers.case).max(initial=1) for c in parts_of(splits))
-        tasks = []
+        most_answers = max(np.bincount(c.answers.case).max(initial=1) for c in parts_of(splits))
+        n_seats, tasks = min(most_answers, MOST_SEATS), []
         for split in splits:
-            task, n_seats = self.task(split), min(n_seats, MOST_SEATS)
+            task = self.task(split)
             train_part = task.train | seated(split.train, n_seats)
             validation = task.validation | seated(split.validation, n_seats)
             tasks.append(replace(task, train=train_part, validation=validation))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from l2d_bench.methods.base import Learned
 from l2d_bench.methods.frozen import FrozenClassifier, model_right
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.logits import Logits, log_add
 from l2d_bench.methods.staged import Staged
 from l2d_bench.methods.teamwork import ForTeams, Seats

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -15,6 +15,7 @@ from l2d_bench.policy.budget import batch_limit
 from l2d_bench.policy.rule import Rule
 from l2d_bench.tables.times import times_of
 from l2d_bench.tables.values import Parser
+from l2d_bench.wording import counted
 
 
 class CapacityWarning(UserWarning):
@@ -53,21 +54,25 @@ class Queue:
     ) -> dict[str, np.ndarray]:
         """The column "defer"; with an audit, also "audited" and "review_chance"."""
         wanted, rng = rule.defers(gain), np.random.default_rng(self.random_state)
-        daily = days is not None and self.capacity is not None
-        periods = pd.Series(days).groupby(days).indices.values() if daily else [slice(None)]
         deferred, audited = np.zeros((2, len(gain)), bool)
         chance = np.ones(len(gain), np.float32)
-        for rows in periods:
+        for rows in self.periods(len(gain), days):
             granted = highest(gain[rows], wanted[rows], self.room(wanted[rows], rule.budget))
             if self.audit is not None:
                 share = self.audited_share(int((~granted).sum()), int(granted.sum()))
                 audited[rows] = drawn(~granted, share, rng)
                 chance[rows] = np.where(granted, 1, share)
             deferred[rows] = granted | audited[rows]
-        self.warn(wanted, deferred, rule.budget, daily)
+        self.warn(wanted, deferred, rule.budget, daily=days is not None)
         if self.audit is None:
             return {"defer": deferred}
         return {"defer": deferred, "audited": audited, "review_chance": chance}
+
+    def periods(self, n_cases: int, days: np.ndarray | None) -> Iterable[np.ndarray]:
+        """The rows that share a capacity."""
+        if days is None or self.capacity is None:
+            return [np.arange(n_cases)]
+        return pd.Series(days).groupby(days).indices.values()
 
     def room(self, wanted: np.ndarray, budget: float | None) -> int:
         """For reviews on merit. A capacity must also hold the audit of all the other cases."""
@@ -76,11 +81,9 @@ class Queue:
         audit = self.audit or 0
         if self.capacity >= len(wanted):
             return self.capacity
-        return (
-            0
-            if audit == 1
-            else max(0, math.floor((self.capacity - audit * len(wanted)) / (1 - audit) + 1e-9))
-        )
+        if audit == 1:
+            return 0
+        return max(0, math.floor((self.capacity - audit * len(wanted)) / (1 - audit) + 1e-9))
 
     def audited_share(self, n_others: int, n_granted: int) -> float:
         if self.capacity is None or n_others == 0:
@@ -103,8 +106,13 @@ class Queue:
             period = "a day" if daily else "for the whole batch (time= makes it daily)"
             size = "each person's" if isinstance(self.capacity, Mapping) else f"{self.capacity:,}"
             cause = f"the capacity is {size} {period}"
-        message = f"{n_without:,} cases went without the review that they wanted: {cause}."
+        message = f"{went_without(n_without)}: {cause}."
         warnings.warn(message, CapacityWarning, stacklevel=4)
+
+
+def went_without(n_cases: int) -> str:
+    they = "it" if n_cases == 1 else "they"
+    return f"{counted(n_cases, 'case')} went without the review that {they} wanted"
 
 
 def highest(gain: np.ndarray, wanted: np.ndarray, room: int) -> np.ndarray:
@@ -131,11 +139,8 @@ def days_of(times: Any, name: str = "time", dayfirst: bool | None = None) -> np.
 
 def without_zone(times: Any) -> pd.Series:
     """A working day is local, so a time's zone is dropped rather than converted."""
-    column = (
-        pd.Series(times)
-        if isinstance(times, pd.Series | pd.Index | list)
-        else pd.Series(np.asarray(times))
-    )
+    keeps_zone = isinstance(times, pd.Series | pd.Index | list)
+    column = pd.Series(times if keeps_zone else np.asarray(times))
     if column.dtype.kind == "M":
         return column.dt.tz_localize(None)
     if pd.api.types.infer_dtype(column) == "string":

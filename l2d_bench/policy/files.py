@@ -23,6 +23,7 @@ from l2d_bench.policy.staffing import availability, needs_offers, team_reviews
 from l2d_bench.policy.team import TeamRule, Wishes
 from l2d_bench.tables.reading import TableFile
 from l2d_bench.tables.writing import copy_with_columns
+from l2d_bench.wording import counted
 
 ADDED = ("prediction", "defer", "defer_score")
 AUDIT_COLUMNS = ("audited", "review_chance")
@@ -83,16 +84,18 @@ class FileJob:
         def with_new_columns() -> Iterator[tuple[pd.DataFrame, list[Any]]]:
             for chunk, part, reviews in self.decided(table, answers):
                 columns: dict[str, Any] = self.policy.assigned(part.scores, reviews)
+                columns[FINAL] = part.final
                 if (shares := part.scores.probabilities) is not None:
                     columns |= dict(zip(self.probability_columns(), shares.T, strict=True))
-                totals.update(cases=len(chunk))
-                totals.update({"deferred": int(reviews["defer"].sum())} if "defer" in names else {})
-                yield chunk, [(columns | {FINAL: part.final})[name] for name in names]
+                totals["cases"] += len(chunk)
+                if "defer" in names:
+                    totals["deferred"] += int(reviews["defer"].sum())
+                yield chunk, [columns[name] for name in names]
 
         header = [self.prefix + name for name in names]
         copy_with_columns(table, target, header, with_new_columns(), self.escape_formulas)
         if table.n_empty_rows:
-            log.warning("Left out %d empty rows.", table.n_empty_rows)
+            log.warning("Left out %s.", counted(table.n_empty_rows, "empty row"))
         return totals
 
     def probability_columns(self) -> list[str]:

@@ -34,7 +34,7 @@ def judge(
         person, score, deferred, asked = among_answerers(cases, scores, rule, as_batch)
     else:
         deferred = rule.defers(score)
-    fused = [panel.fused(person[rows]) for panel, rows in with_rows(scores.panels * fuses)]
+    fused = [panel.fused(person[rows]) for panel, rows in with_rows(scores.panels) if fuses]
     return Decisions(
         **cases.outcomes(),
         prediction=scores.label,
@@ -53,13 +53,13 @@ def among_answerers(
     """Each case's person in the team, its score, whether it is deferred, and that person's
     position among the cases' own people (-1 if nobody answered)."""
     answers, n_people = of_team(cases.answers, rule.names), len(rule.names)
-    as_batch &= rule.has_workloads
+    as_batch = as_batch and rule.has_workloads
     available = who_answered(answers.case, answers.person, len(cases), n_people)
     person, surplus, offers = rule.wishes(scores.panels, available, as_batch)
-    deferred = surplus > 0
+    deferred = rule.defers(surplus)
     if as_batch:
         in_team, shares = person < n_people, rule.shares.clip(max=1)
-        capacity = apportioned(int(shares.sum() * in_team.sum() + 1e-9), shares)
+        capacity = apportioned(int(most_deferred(shares.sum(), in_team.sum())), shares)
         prices = np.where(np.isfinite(rule.shares), rule.floors, rule.prices)
         given = allocate(offers.where(offers.person < n_people).less(prices), len(cases), capacity)
         deferred = np.where(in_team, given.asked != MODEL, deferred)

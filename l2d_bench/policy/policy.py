@@ -1,7 +1,7 @@
-"""A policy: how columns are read, a scorer, and a rule."""
+"""A policy: what decides, and the record by which it is scored, retuned and saved."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,27 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from l2d_bench.answers import Answers
 from l2d_bench.cases import Cases
 from l2d_bench.costs import Costs
-from l2d_bench.errors import InputError, require
+from l2d_bench.errors import require
 from l2d_bench.evaluation.bins import Bins, bins_of, thinned
 from l2d_bench.evaluation.guesses import BLIND, UNLIKE
 from l2d_bench.evaluation.metrics import Decisions
 from l2d_bench.evaluation.promise import Figure, Promise, estimate
 from l2d_bench.gaps import completeness, is_blind_to_unreviewed
-from l2d_bench.labels import read_answers
-from l2d_bench.names import as_list, distinct, of_team
-from l2d_bench.policy.assignment import Queue, days_of
+from l2d_bench.names import as_list, distinct
 from l2d_bench.policy.budget import check_budget
-from l2d_bench.policy.columns import Columns, Reader, as_rows
-from l2d_bench.policy.consulting import by_vote
+from l2d_bench.policy.columns import Reader, as_rows
+from l2d_bench.policy.decider import Decider, in_blocks
 from l2d_bench.policy.judging import judge
-from l2d_bench.policy.panel import everyone, with_rows
 from l2d_bench.policy.parts import to_data
 from l2d_bench.policy.rule import Evidence, Rule
-from l2d_bench.policy.scorers import BLOCK, LinearPair, Scorer, Scores
-from l2d_bench.policy.staffing import availability, needs_offers, team_reviews
+from l2d_bench.policy.scorers import LinearPair, Scores
 from l2d_bench.policy.stakes import Weighted
 from l2d_bench.policy.team import TeamEvidence, TeamRule
 from l2d_bench.storage import write_archive
@@ -38,15 +33,8 @@ from l2d_bench.tables.frames import apart_from_features
 UNCHANGED: Any = object()
 
 
-def in_blocks(X: Any) -> Iterable[Any]:
-    """Spread out as features, all the rows at once could be many times the table's size."""
-    X = as_rows(X)
-    rows, starts = getattr(X, "iloc", X), range(0, max(1, len(X)), BLOCK)
-    return [X] if len(starts) == 1 else (rows[start : start + BLOCK] for start in starts)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Policy:
+class Policy(Decider):
     """What a method learned, as frozen data. `load_policy` gives one, and a fitted method has
     one as `policy_`.
 
@@ -63,136 +51,14 @@ class Policy:
         Of a named team, as the log first spelled them.
     """
 
-    method: str
     options: dict[str, Any]
-    classes_: np.ndarray
     chosen_: dict[str, Any]
-    columns: Columns
-    scorer: Scorer
-    rule: Rule
     costs: Costs
     evidence: Evidence | TeamEvidence | None  # None where only another fit can move the threshold
     promise: Promise | None = None  # what `evaluate` holds it to
     training_bins: list[Bins] = field(default_factory=list)  # how each column was spread
     roles: dict[str, Any] = field(default_factory=dict)  # of its log's columns, if it had a file
     make_promise: Callable[[], Promise | None] | None = None  # until `remembering` calls it
-
-    def scores(self, X: Any, reader: Reader | None = None) -> Scores:
-        """All that the scorer says of each case. Give a `reader` if X is only part of a batch,
-        and finish it after the last part."""
-        own = reader or self.columns.reader()
-        scores = Scores.joined([self.scorer(*own.read(block)) for block in in_blocks(X)])
-        if reader is None:
-            own.finish()
-        return scores
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The classifier's label for every case, deferred or not."""
-        return self.classes_[self.scores(X).label]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The classifier's probabilities, with a column for each of `classes_`."""
-        return self.require_probabilities(self.scores(X))
-
-    def require_probabilities(self, scores: Scores) -> np.ndarray:
-        if scores.probabilities is None:
-            raise InputError(f"{self.method} gives labels, but no probabilities")
-        return scores.probabilities
-
-    def defer_score(self, X: Any) -> np.ndarray:
-        """Higher means hand it over. In a named team: the highest gain less price."""
-        return self.defer_score_of(self.scores(X))
-
-    def defer_score_of(self, scores: Scores) -> np.ndarray:
-        if not isinstance(self.rule, TeamRule):
-            return scores.gain
-        return self.rule.wishes(
-            scores.panels, everyone(len(scores.gain), len(self.people_))
-        ).surplus
-
-    def defer(self, X: Any) -> np.ndarray:
-        """True where the person should decide. Each case is taken alone."""
-        return self.rule.defers(self.defer_score(X))
-
-    def assign(
-        self,
-        X: Any,
-        capacity: int | Mapping[Any, int] | None = None,
-        time: Any = None,
-        audit: float | None = None,
-        random_state: int | None = None,
-        available: Any = None,
-    ) -> pd.DataFrame:
-        """Decide a batch: `prediction`, `defer` and `defer_score`, in X's order. A named team
-        adds `assigned_to`, which is None where the model decides.
-
-        A warning says how many cases went without the review that they wanted.
-
-        Parameters
-        ----------
-        capacity : int or dict, optional
-            The most cases to defer; the highest gains go first. With none, a batch that would
-            exceed the budget by far more than chance allows is held to the budget. For a named
-            team it may map names to their own; anyone left out has no limit.
-        time : array or column name, optional
-            When each case came in. It makes the capacity a daily one.
-        audit : float, optional
-            The share of the other cases that go to people too, at random and within any
-            capacity. It adds the columns `audited` and `review_chance`.
-        random_state : int, optional
-            For the audit.
-        available : table of booleans, or list of names, optional
-            For a named team: who can take each case, or all of them. Anyone left out cannot.
-        """
-        capacity = capacity.to_dict() if isinstance(capacity, pd.Series) else capacity
-        X, queue = as_rows(X), Queue(capacity, audit, random_state)
-        if isinstance(time, str):
-            require(time in getattr(X, "columns", ()), f"X has no column {time!r}")
-            time = X[time]
-        days = None if time is None else days_of(time)
-        require(days is None or len(days) == len(X), "lengths differ: time needs one row a case")
-        self.check_queue(queue, available)
-        scores = self.scores(X)
-        if isinstance(self.rule, TeamRule):
-            table = availability(available, self.people_, len(X))
-            wishes = self.rule.wishes(scores.panels, table, needs_offers(queue, self.rule))
-            scores = scores._replace(gain=wishes.surplus)
-            reviews = team_reviews(queue, self.rule, wishes, table, days)
-        else:
-            reviews = queue.reviews(self.rule, scores.gain, days)
-        index = getattr(X, "index", None)
-        frame = pd.DataFrame(self.assigned(scores, reviews), index)
-        if "assigned_to" in reviews:  # as text, None would turn into NaN
-            frame["assigned_to"] = pd.Series(reviews["assigned_to"], frame.index, object)
-        return frame
-
-    def check_queue(self, queue: Queue, available: Any) -> None:
-        require(
-            self.people_ or not (isinstance(queue.capacity, Mapping) or available is not None),
-            "a capacity by person, and available, need a policy that was fitted with team=named",
-        )
-
-    def assigned(self, scores: Scores, reviews: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        first = {"prediction": self.classes_[scores.label], "defer": reviews["defer"]}
-        return first | {"defer_score": scores.gain} | reviews
-
-    def combine(self, X: Any, human: Any, who: Any = None) -> np.ndarray:
-        """The final labels; the classifier's where nobody answered. With `fuse`, answers are
-        weighed with the model's view. Otherwise the commonest answer stands.
-
-        `human` and `who` are as for `fit`.
-        """
-        X, who = apart_from_features(as_rows(X), who)
-        answers = read_answers(human, self.classes_, who)
-        require(answers.n_cases == len(X), "lengths differ: human needs one row a case")
-        return self.final_labels(self.scores(X), answers)
-
-    def final_labels(self, scores: Scores, answers: Answers) -> np.ndarray:
-        if not self.scorer.fuses:
-            return self.classes_[by_vote(answers, scores.label, len(self.classes_))]
-        answers = of_team(answers, self.people_) if self.people_ else answers
-        parts = [panel.combined(answers[rows]) for panel, rows in with_rows(scores.panels)]
-        return self.classes_[np.concatenate(parts)]
 
     def decisions(
         self, cases: Cases, reader: Reader | None = None, as_batch: bool = False
@@ -294,8 +160,8 @@ class Policy:
         options |= {} if workload is UNCHANGED else {"workload": workload}
         rule: Rule
         if isinstance(self.evidence, TeamEvidence) and isinstance(self.rule, TeamRule):
-            same_terms = budget == self.rule.budget is None and costs == self.costs
-            threshold = self.rule.floors[0] if same_terms else None
+            has_no_budget = budget is None and self.rule.budget is None
+            threshold = self.rule.floors[0] if has_no_budget and costs == self.costs else None
             names = distinct([*self.people_, *as_list(newcomers)])
             rule = self.evidence.rule(names, budget, costs, options.get("workload"), threshold)
         else:
@@ -325,14 +191,6 @@ class Policy:
             "roles": self.roles,
         }
         write_archive(Path(path).expanduser(), "policy", content)
-
-    @property
-    def threshold_(self) -> float:
-        return self.rule.threshold
-
-    @property
-    def people_(self) -> list[str]:
-        return self.rule.names if isinstance(self.rule, TeamRule) else []
 
     @property
     def n_features_in_(self) -> int:

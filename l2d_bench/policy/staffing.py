@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from l2d_bench.answers import rows_of_cases
 from l2d_bench.errors import require
-from l2d_bench.names import by_person, declared
+from l2d_bench.names import as_list, by_person, declared
 from l2d_bench.policy.allocation import MODEL, Offers, allocate, loads
 from l2d_bench.policy.assignment import Queue, drawn, highest
 from l2d_bench.policy.budget import batch_limit
@@ -22,8 +22,8 @@ def availability(available: Any, names: list[str], n_cases: int) -> np.ndarray:
     if available is None:
         return everyone(n_cases, len(names))
     if not is_table(available):
-        available = [available] if isinstance(available, str) else available
-        require(np.ndim(list(available)) == 1, "available needs a named column for each person")
+        available = as_list(available)
+        require(np.ndim(available) == 1, "available needs a named column for each person")
         is_there = np.isin(np.arange(len(names)), declared(available, names, "available"))
         return np.broadcast_to(is_there, (n_cases, len(names)))
     columns, table = as_columns(available, "available"), np.zeros((n_cases, len(names)), bool)
@@ -44,26 +44,26 @@ def team_reviews(
 ) -> dict[str, np.ndarray]:
     """As `Queue.reviews`, with "assigned_to"."""
     n_cases, rng = len(wishes.person), np.random.default_rng(queue.random_state)
-    limits, daily = capacities(queue, rule), days is not None and queue.capacity is not None
-    total = queue
+    limits, total = capacities(queue, rule), queue  # each person's, and the whole team's
     if isinstance(queue.capacity, Mapping):
         total = replace(queue, capacity=int(limits.sum()) if np.isfinite(limits).all() else 2**62)
     asked, audited = np.full(n_cases, MODEL), np.zeros(n_cases, bool)
     chance = np.ones(n_cases, np.float32)
     starts = np.searchsorted(wishes.offers.case, np.arange(n_cases + 1))
-    for rows in pd.Series(days).groupby(days).indices.values() if daily else [np.arange(n_cases)]:
+    for rows in queue.periods(n_cases, days):
         own = Wishes(wishes.person[rows], wishes.surplus[rows], part(wishes.offers, starts, rows))
         asked[rows] = on_merit(total, rule, own, limits)
         if queue.audit is not None:
             room = limits - loads(asked[rows], len(limits))
             others = rows[asked[rows] == MODEL]
-            chance[others], others = 0, others[available[others][:, room > 0].any(axis=1)]
+            chance[others] = 0  # unless someone with room is there to take them
+            others = others[available[others][:, room > 0].any(axis=1)]
             share = total.audited_share(len(others), int((asked[rows] != MODEL).sum()))
             chosen = others[drawn(np.ones(len(others), bool), share, rng)]
             asked[chosen] = at_random(available[chosen], room, rng)
             audited[chosen] = asked[chosen] != MODEL
             chance[others] = share * (audited[chosen].mean() if len(chosen) else 1)
-    queue.warn(wishes.asked != MODEL, asked != MODEL, rule.budget, daily)
+    queue.warn(wishes.asked != MODEL, asked != MODEL, rule.budget, daily=days is not None)
     columns = {"defer": asked != MODEL, "assigned_to": np.array([*rule.names, None], object)[asked]}
     return columns | ({} if queue.audit is None else {"audited": audited, "review_chance": chance})
 
@@ -103,9 +103,8 @@ def part(offers: Offers, starts: np.ndarray, cases: np.ndarray) -> Offers:
     """The offers on some of the cases, which are numbered anew."""
     if len(cases) == len(starts) - 1:
         return offers
-    sizes = starts[cases + 1] - starts[cases]
-    rows = np.arange(sizes.sum()) + np.repeat(starts[cases] - (sizes.cumsum() - sizes), sizes)
-    return offers.where(rows)._replace(case=np.repeat(np.arange(len(cases)), sizes))
+    rows, renumbered = rows_of_cases(starts[cases], starts[cases + 1] - starts[cases])
+    return offers.where(rows)._replace(case=renumbered)
 
 
 def at_random(available: np.ndarray, room: np.ndarray, rng: np.random.Generator) -> np.ndarray:

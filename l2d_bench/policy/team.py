@@ -35,8 +35,8 @@ class Wishes(NamedTuple):
             part.offers._replace(case=part.offers.case + start)
             for part, start in zip(parts, starts, strict=False)
         ]
-        person = np.concatenate([np.zeros(0, int), *(part.person for part in parts)])
-        surplus = np.concatenate([np.zeros(0), *(part.surplus for part in parts)])
+        person = np.concatenate([part.person for part in parts])
+        surplus = np.concatenate([part.surplus for part in parts])
         return cls(person, surplus, Offers.joined(offers))
 
 

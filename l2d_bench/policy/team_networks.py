@@ -30,10 +30,10 @@ class TeamNetwork(Scorer):
         return Outputs(classes, np.vstack([np.where(self.is_trained[:, None], people, mean), mean]))
 
     def score(self, x: np.ndarray, existing: np.ndarray | None) -> Scores:
+        alone = NetworkScorer(self.formula, self.rejector)
         blocks, step = [], max(1, OUTPUTS // len(self.is_trained))
         for rows in (slice(start, start + step) for start in range(0, max(1, len(x)), step)):
             g = self.outputs(x[rows], None if existing is None else existing[rows])
-            alone = NetworkScorer(self.formula, self.rejector)
             blocks.append(alone.read(Outputs(g.classes, g.defer[-1])))
         return Scores.joined(blocks)._replace(panels=(LogitPanel(x, existing, self),))
 

@@ -212,7 +212,7 @@ class RefusalClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             "calibration": calibration
             | {"certified_error": as_stored(calibration["certified_error"])},
         }
-        write_archive(Path(path), "policy", content)
+        write_archive(Path(path).expanduser(), "policy", content)
 
     @classmethod
     def restore(cls, content: dict[str, Any], estimator: Any = None) -> Self:

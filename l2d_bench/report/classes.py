@@ -134,11 +134,14 @@ class ClassErrors:
         if not found:
             return ""
         first, others = found[0], [excess.method for excess in found[1:]]
-        also = f" So, for some class, {'does' if len(others) == 1 else 'do'} " if others else ""
-        return (
+        sentence = (
             f"{first.method} misses more of {self.name(first.k)} than {RIVALS[rival]}: "
-            f"{first.ours:.1%} against {first.theirs:.1%}.{also and also + listed(others) + '.'}"
+            f"{first.ours:.1%} against {first.theirs:.1%}."
         )
+        if others:
+            verb = "does" if len(others) == 1 else "do"
+            sentence += f" So, for some class, {verb} {listed(others)}."
+        return sentence
 
     def excess(self, label: str, rival: str) -> Excess | None:
         """The largest that chance does not explain, among all the methods' classes."""

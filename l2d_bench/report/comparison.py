@@ -24,6 +24,7 @@ from l2d_bench.report.estimates import (
     values,
 )
 from l2d_bench.report.references import HUMAN_ALONE, TODAY
+from l2d_bench.wording import counted
 
 # Options that say which task a dataset is, so that they belong in its title.
 TASK_OPTIONS = ("path", "k", "noise", "finding")
@@ -179,7 +180,7 @@ class Comparison:
     def scale(self) -> str:
         run, n_seeds = self.runs[0], len(self.one_run_a_seed)
         return (
-            f"{n_seeds} seed{'s' * (n_seeds > 1)}; {run.n_train:,} training and validation cases, "
+            f"{counted(n_seeds, 'seed')}; {run.n_train:,} training and validation cases, "
             f"{run.metrics['n_test']:,} test cases a seed; features: {run.feature_source}; "
             f"{describe_terms(run)}"
         )
@@ -199,7 +200,7 @@ class Comparison:
             return {}
         owner, every_seed = self.plain_classifier, self.one_run_a_seed
         deferrals: dict[str, tuple[list[Run], references.Deferral]] = {
-            HUMAN_ALONE: (list(map(references.people_alone, every_seed)), references.always),
+            HUMAN_ALONE: (list(map(references.as_a_pool, every_seed)), references.always),
             f"classifier alone ({owner})": (self.methods[owner], references.never),
             f"random deferral ({owner})": (self.methods[owner], references.at_random),
             f"oracle deferral ({owner})": (self.methods[owner], references.oracle),
@@ -231,7 +232,7 @@ class Comparison:
         savings = {name: saving(ours, runs) for name, runs in self.methods.items() if name != label}
         own_cost = list(map(system_cost, ours))
         for name, deferral in OWN_REFERENCES.items():
-            others = map(references.people_alone, ours) if name == HUMAN_ALONE else ours
+            others = map(references.as_a_pool, ours) if name == HUMAN_ALONE else ours
             other_cost = [costs_of(run).deferring(deferral(run)) for run in others]
             savings[name] = estimate(ours, other_cost, less=own_cost)
         if self.has_today:

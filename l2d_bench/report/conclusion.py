@@ -6,20 +6,20 @@ from typing import Any
 
 from l2d_bench.cli import one_line
 from l2d_bench.errors import InputError
+from l2d_bench.experiment.endings import Ending
 from l2d_bench.experiment.history import read_runs
-from l2d_bench.experiment.outcomes import Outcome
 from l2d_bench.experiment.results import Run
 from l2d_bench.report.comparison import Comparison, check_reference
 from l2d_bench.report.console import show_comparisons
 from l2d_bench.report.options import FigureOptions
 
 
-def conclude(outcomes: list[Outcome], config: Any) -> None:
+def conclude(endings: list[Ending], config: Any) -> None:
     """Show the results; then fail if any job did."""
-    paths = dict.fromkeys(path for outcome in outcomes for path in outcome.runs)
+    paths = dict.fromkeys(path for ending in endings for path in ending.runs)
     runs = read_runs(map(Path, paths))
-    skipped = list(dict.fromkeys(f"{o.job}: {o.skipped}" for o in outcomes if o.skipped))
-    failed = list(dict.fromkeys(f"{o.job}: {o.failed}" for o in outcomes if o.failed))
+    skipped = list(dict.fromkeys(f"{e.job}: {e.skipped}" for e in endings if e.skipped))
+    failed = list(dict.fromkeys(f"{e.job}: {e.failed}" for e in endings if e.failed))
     problems = failed if runs else failed + skipped
     try:
         if runs:

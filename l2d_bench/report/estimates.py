@@ -8,10 +8,10 @@ import numpy as np
 from l2d_bench.evaluation.calibration import Forecasts
 from l2d_bench.evaluation.intervals import Estimate, mean_over_cases
 from l2d_bench.evaluation.measures import CaseCosts, Measure
-from l2d_bench.evaluation.metrics import unit_numbers
+from l2d_bench.evaluation.metrics import units_across_seeds
 from l2d_bench.experiment.results import Run
 
-cached_units = lru_cache(maxsize=2)(unit_numbers)
+cached_units = lru_cache(maxsize=2)(units_across_seeds)
 
 
 def estimate(

@@ -20,6 +20,7 @@ from l2d_bench.report.curves import curves_figure
 from l2d_bench.report.figures import Drawn, legend_beside, literal, new_figure, save_figure
 from l2d_bench.report.options import FigureOptions
 from l2d_bench.report.tables import TextTable, as_csv
+from l2d_bench.wording import counted
 
 
 def curves(options: FigureOptions, runs: list[Run], caption: str, reference: str | None) -> Drawn:
@@ -76,11 +77,11 @@ def describe(runs: list[Run]) -> str:
     n_seeds, sources = len({run.seed for run in runs}), {run.feature_source for run in runs}
     families = {source.rpartition(",")[0] or source for source in sources}
     return (
-        f"{n_seeds} seed{'s' * (n_seeds > 1)}; "
+        f"{counted(n_seeds, 'seed')}; "
         f"{span([run.n_train for run in runs])} training and validation cases; "
         f"{span([run.metrics['n_test'] for run in runs])} test cases. "
         f"Features: {'; '.join(sources if len(sources) == 1 else sorted(families))}. "
-        f"Terms: {'; '.join(dict.fromkeys(map(describe_terms, runs)))}."
+        f"Terms: {describe_terms(*runs)}."
     )
 
 

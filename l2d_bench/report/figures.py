@@ -16,7 +16,7 @@ from l2d_bench.experiment.results import Run
 
 Drawn = tuple[Figure, list[dict[str, Any]]]  # a figure, and the rows of its CSV
 
-# The Okabe-Ito palette and Paul Tol's muted colours. Markers differ too.
+# The Okabe-Ito palette and Paul Tol's colours. Markers differ too.
 STYLES = {
     "rs": ("#D55E00", "o"),
     "ce": ("#0072B2", "s"),
@@ -32,6 +32,10 @@ STYLES = {
     "chow": ("#117733", "d"),
     "posthoc": ("#AA4499", "h"),
     "twostage": ("#CC6677", "8"),
+    "deccaf": ("#004488", "s"),
+    "kerrigan": ("#997700", "v"),
+    "best_person": ("#EE7733", "D"),
+    "random_person": ("#999999", "P"),
 }
 OTHER_STYLES = [("#555555", "h"), ("#663333", "d"), ("#225555", "8"), ("#666633", "H")]
 DASHES: list[Any] = ["-", "--", "-.", ":"]

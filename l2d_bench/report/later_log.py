@@ -20,6 +20,7 @@ from l2d_bench.tables.cells import reject
 from l2d_bench.tables.reading import TableFile
 from l2d_bench.tables.series import flags
 from l2d_bench.tables.spelling import normalise
+from l2d_bench.wording import counted
 
 NEARLY_ALL = 0.98  # of a log's decisions must be this policy's, for it to have made them
 
@@ -123,6 +124,8 @@ def as_made(later: LaterLog, written: pd.DataFrame) -> LaterLog:
     audited = flags(written["audited"]) if "audited" in written else later.audited
     notes = list(later.notes)
     if n_without := int((own.deferred & ~deferred).sum()):
-        notes.append(f"{n_without:,} cases went without the review that the policy wanted.")
+        notes.append(
+            f"{counted(n_without, 'case')} went without the review that the policy wanted."
+        )
     made = replace(own, prediction=prediction, deferred=deferred, unreviewed=None)
     return LaterLog(made, audited, True, later.table, notes)

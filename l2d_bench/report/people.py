@@ -7,6 +7,7 @@ from l2d_bench.evaluation.colleagues import colleagues_errors
 from l2d_bench.evaluation.measures import Measure
 from l2d_bench.evaluation.metrics import Decisions
 from l2d_bench.experiment.results import Run
+from l2d_bench.policy.allocation import MODEL, loads
 from l2d_bench.report.comparison import Comparison
 from l2d_bench.report.estimates import estimate
 from l2d_bench.report.tables import MARGINS, TextTable, number, shortened, with_margin
@@ -34,9 +35,8 @@ def people(comparison: Comparison) -> TextTable | None:
         runs = runs[:1] if runs[0].sampling == "fresh" else runs
     tested, names = [run.decisions for run in runs], runs[0].decisions.answers.people
     given = np.concatenate(list(map(given_to, tested)))
-    loads = np.bincount(given[given >= 0], minlength=len(names))
     answers = np.bincount(np.concatenate([d.answers.person for d in tested]), minlength=len(names))
-    order = [k for k in np.lexsort((-answers, -loads)) if answers[k]]
+    order = [k for k in np.lexsort((-answers, -loads(given, len(names)))) if answers[k]]
     expected, shown = colleagues_errors(tested), order[:MOST_ROWS]
     rows = [[shortened(names[k]), *cells(runs, [k], expected, len(shown))] for k in shown]
     if others := order[MOST_ROWS:]:
@@ -47,7 +47,7 @@ def people(comparison: Comparison) -> TextTable | None:
 
 def given_to(decisions: Decisions) -> np.ndarray:
     assert decisions.asked is not None
-    return np.where(decisions.deferred, decisions.asked, -1)
+    return np.where(decisions.deferred, decisions.asked, MODEL)
 
 
 def is_simulated(run: Run) -> bool:
@@ -68,8 +68,9 @@ def cells(runs: list[Run], who: list[int], expected: list[np.ndarray], n_people:
     row.append(shown([Measure(1 - d.reviews.share_right, own & d.answered) for d, own in pairs]))
     row.append(shown([Measure(~d.model_right, own & d.answered) for d, own in pairs]))
     errors = [of_answers(d, who, d.answers.label != d.y[d.answers.case]) for d in tested]
-    row += [number(n_cases(tested, errors), 0), shown(errors)]
-    if n_cases(tested, errors) < FEWEST_CASES:
+    n_answered = n_cases(tested, errors)
+    row += [number(n_answered, 0), shown(errors)]
+    if n_answered < FEWEST_CASES:
         return [*row, "", TOO_FEW]
     usual = [of_answers(d, who, own) for d, own in zip(tested, expected, strict=True)]
     excess = estimate(runs, errors, less=usual).scaled(100)

@@ -14,7 +14,7 @@ HUMAN_ALONE, TODAY = "human alone", "today's practice"
 Deferral = Callable[[Run], np.ndarray | float]
 
 
-def people_alone(run: Run) -> Run:
+def as_a_pool(run: Run) -> Run:
     """The same cases, were each to go to anyone who answered it, and their answer to stand."""
     return replace(run, decisions=replace(run.decisions, asked=None, fused=None))
 

@@ -89,21 +89,26 @@ def leads(comparison: Comparison) -> TextTable:
     return TextTable(title, ["over", "lead", "95% interval", "verdict"], rows)
 
 
-def teamwork(comparison: Comparison) -> TextTable | None:
-    """From the configs that differ only in `team`, or only in `fuse`."""
-    methods, yardstick, pairs = comparison.methods, comparison.yardstick, []
-    for label, (run, *_) in methods.items():
-        for key, what in {"team": "naming", "fuse": "fusing"}.items():
+def team_steps(comparison: Comparison) -> list[tuple[str, str, str]]:
+    """Configs that differ only in `team`, or only in `fuse`: the step, with it, and without."""
+    methods, steps = comparison.methods, []
+    for key, step in {"team": "naming", "fuse": "fusing"}.items():
+        for label, (run, *_) in methods.items():
             simpler = replace(run.method, options=without(run.method.options, key))
-            pairs += [
-                (what, label, other)
+            steps += [
+                (step, label, other)
                 for other, (theirs, *_) in methods.items()
                 if other != label and theirs.method == simpler and theirs.remark == run.remark
             ]
+    return steps
+
+
+def teamwork(comparison: Comparison) -> TextTable | None:
+    methods, yardstick, steps = comparison.methods, comparison.yardstick, team_steps(comparison)
     rows = []
-    for what, label, other in sorted(pairs, key=lambda pair: pair[0], reverse=True):
-        lead = Lead(yardstick.lead(saving(methods[label], methods[other])), len(pairs))
-        rows.append([what, other, *lead_cells(lead, yardstick.decimals)])
+    for step, label, other in steps:
+        lead = Lead(yardstick.lead(saving(methods[label], methods[other])), len(steps))
+        rows.append([step, other, *lead_cells(lead, yardstick.decimals)])
     title = (
         f"What naming people and fusing their answers add ({yardstick.lead_unit}, paired by case)"
     )

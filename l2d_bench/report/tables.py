@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,10 +76,6 @@ def with_margin(estimate: Estimate, decimals: int = 2) -> str:
         return f"({number(estimate.mean, decimals)})"
     parts = number(estimate.mean, decimals), number(estimate.margin(), decimals)
     return " ± ".join(filter(None, parts))
-
-
-def percent(shares: Sequence[float] | np.ndarray) -> str:
-    return number(100 * float(np.mean(shares)))
 
 
 def columns(name: str, estimate: Estimate) -> dict[str, float]:

@@ -6,7 +6,7 @@ from l2d_bench.experiment.labels import EQUAL_TERMS, PAPER, track
 from l2d_bench.report.comparison import ITS_CLASSIFIER, Comparison, Lead
 from l2d_bench.report.references import HUMAN_ALONE, TODAY
 from l2d_bench.report.savings import for_a_manager
-from l2d_bench.report.summaries import teamwork
+from l2d_bench.report.summaries import team_steps
 from l2d_bench.report.tables import listed, number
 
 HOW_TO_READ = (
@@ -108,7 +108,7 @@ def team_notes(comparison: Comparison) -> list[str]:
             f"A named team's test case can go only to someone who really answered it: {choice:.1f} "
             "people, on average. A free choice among more can gain more than is shown."
         )
-    if (named or any(own.fused is not None for own in tested)) and not teamwork(comparison):
+    if (named or any(own.fused is not None for own in tested)) and not team_steps(comparison):
         found.append("To see what naming and fusing each add: -m team=pool,named fuse=false,true.")
     return found
 

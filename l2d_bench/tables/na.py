@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from l2d_bench.tables.series import listed, spellings_of
+from l2d_bench.tables.series import exploded, spellings_of
 from l2d_bench.tables.spelling import MISSING, normalise
 
 NEVER_A_CLASS = {"", "#n/a"}
@@ -31,7 +31,7 @@ def gap_spellings(
 
 def answers_beside_labels(labels: pd.Series, answers: Iterable[pd.Series]) -> pd.DataFrame:
     pairs = [np.empty((0, 2), object)]
-    for items, sizes in map(listed, answers):
+    for items, sizes in map(exploded, answers):
         pairs.append(np.column_stack([labels.repeat(sizes), spellings_of(items)]))
     return pd.DataFrame(np.concatenate(pairs), columns=["label", "answer"], dtype=object)
 

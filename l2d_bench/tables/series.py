@@ -70,7 +70,7 @@ def flags(column: pd.Series, empty_is_false: bool = False) -> np.ndarray:
     return is_true.to_numpy()
 
 
-def listed(column: pd.Series, whole: Any = ()) -> tuple[pd.Series, np.ndarray]:
+def exploded(column: pd.Series, whole: Any = ()) -> tuple[pd.Series, np.ndarray]:
     """A column's items, and how many each cell holds. An empty list holds one missing item.
     Text that is among the `whole` values is no list, whatever it looks like."""
     is_text = infer_dtype(column) == "string"

@@ -10,7 +10,7 @@ from l2d_bench.errors import require, require_choice
 from l2d_bench.storage import atomic
 from l2d_bench.tables.reading import TableFile, most_rows
 from l2d_bench.tables.writers.delimited import write_delimited
-from l2d_bench.tables.writers.text import as_column
+from l2d_bench.tables.writers.text import as_arrow
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 EXCEL_ROWS = 2**20 - 1
@@ -37,7 +37,7 @@ def copy_with_columns(
 
     header = [*table.header, *names]
     columns = (
-        [*(as_column(column) for _, column in chunk.items()), *map(as_column, new)]
+        [*(as_arrow(column) for _, column in chunk.items()), *map(as_arrow, new)]
         for chunk, new in chunks
     )
     with atomic(target) as scratch:

@@ -11,6 +11,7 @@ from torch import Tensor
 from l2d_bench.errors import InputError
 from l2d_bench.storage import digest, read_archive, write_archive
 from l2d_bench.training.adam import Adam
+from l2d_bench.training.selection import Best
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +20,13 @@ def path_for(folder: Path, recipe: list[Any], data: list[np.ndarray]) -> Path:
     return folder / f"{digest([recipe, [digest(values) for values in data]])}.npz"
 
 
-def save(path: Path, epoch: int, state: dict[str, Tensor], adam: Adam, best: Any) -> None:
+def save(path: Path, epoch: int, state: dict[str, Tensor], adam: Adam, best: Best) -> None:
     tensors = [tensor.cpu().numpy() for tensor in (*state.values(), *adam.means, *adam.squares)]
     content = {"epoch": epoch, "steps": adam.steps, "tensors": tensors, "best": vars(best)}
     write_archive(path, "checkpoint", content)
 
 
-def restore(path: Path, state: dict[str, Tensor], adam: Adam, best: Any) -> int:
+def restore(path: Path, state: dict[str, Tensor], adam: Adam, best: Best) -> int:
     """Load a checkpoint in place, if there is one. Returns the number of epochs that it covers."""
     if not path.exists():
         return 0
@@ -38,5 +39,10 @@ def restore(path: Path, state: dict[str, Tensor], adam: Adam, best: Any) -> int:
     for tensor, values in zip(tensors, content["tensors"], strict=True):
         tensor.copy_(torch.from_numpy(values))
     adam.steps = content["steps"]
-    vars(best).update(content["best"], rank=tuple(content["best"]["rank"]))
+    stored = content["best"]
+    best.weights, best.chosen, best.rank = (
+        stored["weights"],
+        stored["chosen"],
+        tuple(stored["rank"]),
+    )
     return content["epoch"]

@@ -90,7 +90,7 @@ def train_stack(
 ) -> list[Best]:
     points, n_batches = plan.points, plan.n_batches
     device, x = choose_device(settings.device), tasks[0].train["x"]
-    modules = [build(settings.model, x.shape[1:], objective.n_outputs, p.seed) for p in tasks]
+    modules = [build(settings.model, x.shape[1:], objective.n_outputs, t.seed) for t in tasks]
     alone = not is_stackable(modules[0])
     is_unasked = settings.precision == "auto" and settings.model != "cnn"
     precision = "float32" if is_unasked else choose_precision(settings.precision, settings.device)

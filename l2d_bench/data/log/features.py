@@ -1,7 +1,5 @@
 """Which of a log's columns describe a case, and what kind of value each holds."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from l2d_bench.data.log.file import LogFile
@@ -10,9 +8,9 @@ from l2d_bench.data.log.roles import FEATURE_ROLES, decision_columns
 from l2d_bench.errors import require
 from l2d_bench.tables.cells import reject
 from l2d_bench.tables.kinds import infer_kind
+from l2d_bench.wording import first_few
 
 OTHER_ROLES = ("label", "human", "who", "id", "unit", "group", "time", "review_chance", "ignore")
-MOST_LISTED = 12
 
 
 def feature_kinds(log: LogFile) -> dict[str, str]:
@@ -21,7 +19,7 @@ def feature_kinds(log: LogFile) -> dict[str, str]:
     declared = {name: kind for role, kind in FEATURE_ROLES.items() for name in roles.columns(role)}
     decisions = [name for name in decision_columns(list(log.cells)) if name not in declared]
     if decisions:
-        log.notes.append(f"A policy's own decisions are not features: {listed(decisions)}.")
+        log.notes.append(f"A policy's own decisions are not features: {first_few(decisions)}.")
     reserved = {*roles.columns(*OTHER_ROLES), unreviewed_column(log), *decisions}
     names = [name for name in log.cells if name in declared or name not in reserved]
     require(names, "there are no columns left to use as features")
@@ -40,8 +38,6 @@ def read_features(log: LogFile, kinds: dict[str, str]) -> pd.DataFrame:
 
 def describe_features(kinds: dict[str, str]) -> str:
     by_kind = {kind: [n for n in kinds if kinds[n] == kind] for kind in sorted(set(kinds.values()))}
-    return f"Features. {'; '.join(f'{kind}: {listed(names)}' for kind, names in by_kind.items())}."
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_LISTED]) + ", …" * (len(names) > MOST_LISTED)
+    return (
+        f"Features. {'; '.join(f'{kind}: {first_few(names)}' for kind, names in by_kind.items())}."
+    )

@@ -12,6 +12,7 @@ from l2d_bench.tables.reading import TableFile, most_rows
 from l2d_bench.tables.series import spellings_of
 from l2d_bench.tables.spelling import MISSING, normalise
 from l2d_bench.tables.values import Parser
+from l2d_bench.wording import counted
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 200_000_000
@@ -44,9 +45,9 @@ def read_log(
     cells = read_cells(table, spelled.label[0])
     notes = []
     if table.n_empty_rows:
-        notes.append(f"Left out {table.n_empty_rows} empty rows.")
+        notes.append(f"Left out {counted(table.n_empty_rows, 'empty row')}.")
     if n_unnamed := len(table.header) - cells.shape[1]:
-        notes.append(f"Left out {n_unnamed} columns that have no name.")
+        notes.append(f"Left out {counted(n_unnamed, 'column')} with no name.")
     roles = replace(spelled, unreviewed=roles.unreviewed).with_defaults(list(cells))
     return LogFile(cells, roles, table, parser, notes)
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from l2d_bench.cases import Cases
-from l2d_bench.data.log.features import listed
 from l2d_bench.data.log.roles import is_about_a_reading
 from l2d_bench.leaks import is_row_number
 from l2d_bench.randomness import stream
 from l2d_bench.repeats import agreement, first_rows, kinds_of_row, numbered
 from l2d_bench.splits import keep_repeats_together, unit_numbers
+from l2d_bench.wording import first_few
 
 MOST_COLUMNS = 64
 MOST_PAIRS = 2000
@@ -59,10 +59,10 @@ def differs(column: pd.Series, first: np.ndarray) -> bool:
 
 
 def describe(n_joined: int, hiding: list[str]) -> str:
-    apart_from = f" (apart from {listed(hiding)})" if hiding else ""
+    apart_from = f" (apart from {first_few(hiding)})" if hiding else ""
     return (
-        f"{n_joined:,} rows repeat an earlier one{apart_from}, and stay on its side of every "
-        "split. If they are readings of one case, name its id to join them."
+        f"{n_joined:,} of the rows repeat an earlier one{apart_from}, and stay on its side of "
+        "every split. If they are readings of one case, name its id to join them."
     )
 
 

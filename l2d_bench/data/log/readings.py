@@ -12,9 +12,9 @@ import pandas as pd
 
 from l2d_bench.cases import Cases
 from l2d_bench.data.log.differences import differing_columns
-from l2d_bench.data.log.features import listed
 from l2d_bench.data.log.roles import is_about_a_reading
 from l2d_bench.repeats import as_cells, first_rows, kinds_of_row, merged, numbered
+from l2d_bench.wording import first_few
 
 
 def join_readings(rows: Cases, may_drop: Sequence[str] = ()) -> tuple[Cases, list[str]]:
@@ -36,12 +36,12 @@ def join_readings(rows: Cases, may_drop: Sequence[str] = ()) -> tuple[Cases, lis
     if dropped:
         notes.append(
             f"These columns differ between readings of one case, so they cannot be features: "
-            f"{listed(dropped)}. If such rows are different cases, name the id as the unit instead."
+            f"{first_few(dropped)}. If such rows are different cases, name the id as the unit instead."
         )
     if len(cases) > n_ids:
         differing = list(shares_varying(cases.x, numbered(cases.ids))) or ["the label"]
         notes.append(
-            f"Rows of one id that differ (in {listed(differing)}) are taken for different cases, "
+            f"Rows of one id that differ (in {first_few(differing)}) are taken for different cases, "
             "and stay on one side of every split. Ignore any column that only describes a reading."
         )
     return cases, notes

@@ -21,7 +21,8 @@ from l2d_bench.methods.auto.people import fit_answer_softmax
 from l2d_bench.methods.auto.regressions import Discriminant, Sparse
 from l2d_bench.methods.auto.trees import Trees
 from l2d_bench.methods.auto.weights import describe, fit_blend, honest_accuracy
-from l2d_bench.methods.base import Learned, Method
+from l2d_bench.methods.base import Method
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.unequal_costs import ByExpectation
 from l2d_bench.policy.blend import Opinions, log_softmax
 from l2d_bench.policy.people import People

@@ -3,7 +3,7 @@ with the ridge of the highest marginal likelihood. So people who are all alike s
 with few answers stays average."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +26,12 @@ EVIDENCE = 2.5  # the log likelihood that an effect must add, or it is off
 OUTLYING = 4  # standard deviations, past which one person's weight is not held to the others'
 
 
-@dataclass
+class Ridge(NamedTuple):
+    evidence: float  # the log likelihood that an effect adds
+    variance: np.ndarray  # of each weight, that gives it
+
+
+@dataclass(eq=False)
 class Effect:
     """`design` has a row an answer, and `weights` a row for each of its columns."""
 
@@ -56,11 +61,8 @@ class Effect:
             spread = ((p * d**2).sum(axis=1) - (p * d).sum(axis=1) ** 2)[:, None]
         return (self.design**2).T @ (counts * spread)
 
-    def best_ridge(
-        self, p: np.ndarray, residuals: np.ndarray, counts: np.ndarray
-    ) -> tuple[float, np.ndarray]:
-        """The log likelihood that the effect adds, and the variances that give it. Each weight is
-        taken for a noisy reading, with all the others held where they are."""
+    def best_ridge(self, p: np.ndarray, residuals: np.ndarray, counts: np.ndarray) -> Ridge:
+        """Each weight is taken for a noisy reading, with all the others held where they are."""
         precision = self.curvature(p, counts) + 1e-9
         squares = (self.weights - self.gradient(residuals) / precision) ** 2 * precision
         spreads = (1 + precision * variance for variance in VARIANCES)
@@ -69,9 +71,8 @@ class Effect:
         is_outlier = (squares > OUTLYING**2 * (1 + precision * usual)) & (precision > 2)
         of_outliers = (squares[is_outlier] - OUTLYING**2).sum() / 2
         overcount = 2 if self.direction is None else 1  # one class's gain is the others' loss
-        return max(*evidence, of_outliers) / overcount, np.where(
-            is_outlier, squares / precision, usual
-        )
+        variance = np.where(is_outlier, squares / precision, usual)
+        return Ridge(max(*evidence, of_outliers) / overcount, variance)
 
 
 def by_kind(kind: np.ndarray, n_kinds: int, values: np.ndarray | None = None) -> Any:
@@ -151,35 +152,35 @@ def settle(effects: list[Effect], labels: np.ndarray, counts: np.ndarray) -> Non
     place(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
-def grow(effects: list[Effect], labels: np.ndarray, counts: np.ndarray) -> None:
+def add_effects(effects: list[Effect], labels: np.ndarray, counts: np.ndarray) -> None:
     """Effects that overlap would all claim one pattern if they came in together."""
     settle(effects, labels, counts)
-    tuned, added = [effect for effect in effects if effect.is_tuned], True
-    while added:
+    tuned = [effect for effect in effects if effect.is_tuned]
+    while True:
         p = chances_of(effects)
         residuals = counts * (p - np.eye(p.shape[1])[labels])
-        ridges = [(*effect.best_ridge(p, residuals, counts), effect) for effect in tuned]
-        waiting = [ridge for ridge in ridges if not ridge[2].is_on and ridge[0] > EVIDENCE]
-        best = max(waiting, key=lambda ridge: ridge[0])[2] if (added := bool(waiting)) else None
-        for _, variance, effect in ridges:
+        ridges = {effect: effect.best_ridge(p, residuals, counts) for effect in tuned}
+        waiting = [e for e in tuned if not e.is_on and ridges[e].evidence > EVIDENCE]
+        best = max(waiting, key=lambda effect: ridges[effect].evidence, default=None)
+        for effect in tuned:
             if effect.is_on or effect is best:
-                effect.variance = variance
+                effect.variance = ridges[effect].variance
         settle(effects, labels, counts)
+        if best is None:
+            return
 
 
 def fit_answer_softmax(cases: Cases, beliefs: Scores, n_people: int, seed: int) -> AnswerSoftmax:
     """From out-of-fold beliefs. With no people, everyone is the average person."""
     answers, warp = cases.answers, bell_shaped(cases.x)
-    y, counts = (
-        cases.y[answers.case],
-        answers.count[:, None] * relative(cases.weights)[answers.case],
-    )
+    y = cases.y[answers.case]
+    counts = answers.count[:, None] * relative(cases.weights)[answers.case]
     has_slopes = cases.x.shape[1] <= min(MOST_FEATURES, MOST_PRODUCTS / len(y))
     z = warp(cases.x).clip(-FAR, FAR).astype(float) if has_slopes else np.zeros((len(cases), 0))
     axes = np.linalg.eigh(z.T @ z).eigenvectors  # along these, slopes tell of each other least
     named = effects_of(answers, y, beliefs, z @ axes, n_people)
     effects = list(named.values())
-    grow(effects, answers.label, counts)
+    add_effects(effects, answers.label, counts)
     weights = {name: e.weights for name, e in named.items() if e.is_on or name == "confusion"}
     axes = axes if any("slopes" in name for name in weights) else np.zeros((0, 0))
     model = assembled(weights, n_people, axes, warp)

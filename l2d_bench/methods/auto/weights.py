@@ -59,9 +59,8 @@ def fit_weights(
 
     def loss_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
         log_p = log_softmax(features @ w)
-        gradient = np.tensordot(np.exp(log_p) * totals - targets, features, 2) + 2 * pull * (
-            w - prior
-        )
+        of_fit = np.tensordot(np.exp(log_p) * totals - targets, features, 2)
+        gradient = of_fit + 2 * pull * (w - prior)
         return pull @ (w - prior) ** 2 - (targets * log_p).sum(), gradient
 
     bounds = [(0 if is_candidate else None, None) for is_candidate in prior > 0]

@@ -11,7 +11,8 @@ import pandas as pd
 
 from l2d_bench.costs import Costs
 from l2d_bench.errors import InfeasibleError, require
-from l2d_bench.methods.base import Learned, Method, Prepared
+from l2d_bench.methods.base import Method, Prepared
+from l2d_bench.methods.learned import Learned
 from l2d_bench.methods.milp.formulation import Formulation, n_coefficients
 from l2d_bench.methods.milp.problem import Assessment, Problem
 from l2d_bench.methods.milp.search import search

@@ -78,9 +78,8 @@ class Problem:
     @cached_property
     def deferral_limits(self) -> tuple[int, int]:
         n = len(self.cases)
-        return int(np.ceil(self.min_deferral * n - TOLERANCE)), int(
-            most_deferred(self.max_deferral, n)
-        )
+        fewest = int(np.ceil(self.min_deferral * n - TOLERANCE))
+        return fewest, int(most_deferred(self.max_deferral, n))
 
     @cached_property
     def group_means(self) -> np.ndarray:

@@ -185,9 +185,8 @@ class SmoothProblem:
         if problem.n_vectors == 1:
             wrong = (classes.squeeze(1) * (1 - 2 * y)).sigmoid()
         elif problem.n_vectors:
-            wrong = 1 - classes.softmax(dim=1).gather(
-                1, y.long().expand(len(points), 1, -1)
-            ).squeeze(1)
+            truth = y.long().expand(len(points), 1, -1)
+            wrong = 1 - classes.softmax(dim=1).gather(1, truth).squeeze(1)
         else:
             wrong = rows.existing_mistakes
         to_human = deferred * rows.answered
@@ -198,10 +197,8 @@ class SmoothProblem:
         strictness = 10 + 200 * progress
         if problem.limits_deferral:
             rate = deferred.mean(dim=1)
-            loss = (
-                loss
-                + strictness * (rate - rate.clamp(problem.min_deferral, problem.max_deferral)) ** 2
-            )
+            excess = rate - rate.clamp(problem.min_deferral, problem.max_deferral)
+            loss = loss + strictness * excess**2
         if problem.fairness_tolerance is not None:
             each = torch.lerp(wrong, rows.human_error, to_human)
             errors = each @ rows.in_group / rows.in_group.sum(dim=0).clamp(min=1)

@@ -8,6 +8,7 @@ from l2d_bench.policy.columns.base import Column, Tally
 from l2d_bench.policy.columns.category import Category
 from l2d_bench.policy.columns.text import Text
 from l2d_bench.tables.spelling import LOST_BY_PANDAS
+from l2d_bench.wording import first_few
 
 LARGE_BATCH = 200  # fewer cases could be odd by chance
 
@@ -17,8 +18,8 @@ def warn(messages: Iterable[str]) -> None:
         warnings.warn(message, stacklevel=3)
 
 
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:10])) + ", …" * (len(names) > 10)
+def quoted(names: Sequence[str]) -> str:
+    return first_few(list(map(repr, names)))
 
 
 def remarks_on_fit(columns: Sequence[Column], varying: set[str], wild: Sequence[str]) -> list[str]:
@@ -27,17 +28,17 @@ def remarks_on_fit(columns: Sequence[Column], varying: set[str], wild: Sequence[
     unique = [c.name for c in columns if isinstance(c, Category) and c.share_matched < 0.1]
     if unique:
         remarks.append(
-            f"Next to no feature comes from {listed(unique)}, where values hardly ever repeat. "
+            f"Next to no feature comes from {quoted(unique)}, where values hardly ever repeat. "
             "If it is free text, name it under text; if it is an id, leave it out."
         )
     constant = [
         c.name for c in columns if varying.isdisjoint(c.feature_names()) and c.name not in unique
     ]
     if constant:
-        remarks.append(f"No feature comes from {listed(constant)}: all alike, or dates of no use.")
+        remarks.append(f"No feature comes from {quoted(constant)}: all alike, or dates of no use.")
     if wild:
         remarks.append(
-            f"Some values in {listed(wild)} lie far beyond all the others, and count as only just "
+            f"Some values in {quoted(wild)} lie far beyond all the others, and count as only just "
             'beyond them. If they stand for "unknown", leave those cells empty.'
         )
     return remarks
@@ -66,7 +67,7 @@ def remarks_on_unseen(columns: Sequence[Column], tally: Tally) -> list[str]:
         if isinstance(column, Category) and column.share_matched > 0.7 and mostly_unseen:
             remarks.append(
                 f"In column {column.name!r}, {n_unseen:,} of the {tally.n_cases:,} cases have a "
-                f"category that the policy does not know. It knows {listed(column.categories)}."
+                f"category that the policy does not know. It knows {quoted(column.categories)}."
             )
     return remarks
 
@@ -79,7 +80,7 @@ def remarks_on_lost_blanks(columns: Sequence[Column], tally: Tally) -> list[str]
             blanks = [category for category in column.categories if category in LOST_BY_PANDAS]
             if len(blanks) > 1 and tally.empty[column.name]:
                 remarks.append(
-                    f"The policy tells {listed(blanks)} apart in column {column.name!r}, but these "
+                    f"The policy tells {quoted(blanks)} apart in column {column.name!r}, but these "
                     "cases have only gaps. If pandas read them, pass it keep_default_na=False."
                 )
     return remarks

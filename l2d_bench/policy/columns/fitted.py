@@ -90,16 +90,13 @@ class Columns:
         reader = unscaled.reader(embed)
         blocks, *others = reader.blocks(X)
         checks.warn(reader.parser.remarks())
-        fitted = unscaled.with_scaling(blocks, reader.tally).without_features(ignore)
+        fitted = unscaled.with_scaling(blocks, reader.tally)
+        fitted = fitted.without_features(ignore) if ignore else fitted
         return fitted, Features(fitted.scaling.apply(blocks, fitted.order), *others)
 
     def without_features(self, names: Sequence[str]) -> "Columns":
         """With an infinite scale, a feature is always 0."""
-        scale = (
-            np.where(np.isin(self.feature_names, names), np.inf, self.scaling.scale)
-            if names
-            else self.scaling.scale
-        )
+        scale = np.where(np.isin(self.feature_names, names), np.inf, self.scaling.scale)
         return replace(self, scaling=replace(self.scaling, scale=scale))
 
     def with_scaling(self, blocks: list[np.ndarray], tally: Tally) -> "Columns":
@@ -210,7 +207,8 @@ def array_names(n_columns: int) -> list[str]:
 
 
 def check_amounts(amounts: np.ndarray, names: Sequence[str], rows: Any) -> None:
-    for row, column in np.argwhere(~(amounts >= 0))[:1]:
+    if len(bad := np.argwhere(~(amounts >= 0))):
+        row, column = bad[0]
         cost = amounts[row, column]
         raise InputError(
             f"row {rows[row]}, column {names[column]!r}: a cost must be a number, 0 or more, but "

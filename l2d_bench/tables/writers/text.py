@@ -13,7 +13,7 @@ from pyarrow import types
 Column: TypeAlias = pa.Array | list[Any]  # a list where the cells are of several types
 
 
-def as_column(values: Any) -> Column:
+def as_arrow(values: Any) -> Column:
     """From a pandas or NumPy column."""
     if values.dtype == object:
         return list(values)

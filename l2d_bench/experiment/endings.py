@@ -10,7 +10,7 @@ from l2d_bench.storage import write_text
 
 
 @dataclass
-class Outcome:
+class Ending:
     job: str
     number: int  # its place in the sweep
     runs: list[str] = field(default_factory=list)  # their paths
@@ -18,18 +18,18 @@ class Outcome:
     failed: str | None = None
 
     def save(self, folder: Path) -> None:
-        write_text(folder / f"outcome-{self.number}.json", json.dumps(vars(self)))
+        write_text(folder / f"ending-{self.number}.json", json.dumps(vars(self)))
 
 
-def read_outcomes(folder: Path) -> list[Outcome]:
-    outcomes = [Outcome(**json.loads(path.read_text())) for path in folder.glob("outcome-*.json")]
-    return sorted(outcomes, key=lambda outcome: outcome.number)
+def read_endings(folder: Path) -> list[Ending]:
+    endings = [Ending(**json.loads(path.read_text())) for path in folder.glob("ending-*.json")]
+    return sorted(endings, key=lambda ending: ending.number)
 
 
 def clear(folder: Path) -> None:
     """Delete the sweep's own bookkeeping. Whatever else a job wrote in its folder stays."""
     shutil.rmtree(folder / ".submitit", ignore_errors=True)
-    for pattern in ("outcome-*.json", "multirun.yaml", "core-*.lock"):
+    for pattern in ("ending-*.json", "multirun.yaml", "core-*.lock"):
         for path in list(folder.glob(pattern)):
             path.unlink()
     for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
