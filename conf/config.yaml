@@ -27,7 +27,7 @@ save: null # a file for a policy fitted on all the cases
 data_dir: datasets # where datasets are, or download to
 results_dir: results # where runs, tables and figures go
 cache_dir: ${oc.env:XDG_CACHE_HOME,'~/.cache'}/l2d-bench # where encoded features are kept
-scale: quick # of an experiment: quick or paper
+scale: quick # of an experiment: quick or paper; or medium, for those on CIFAR-K
 reference: null # the method to compare the others with; null: the best
 figure:
   x: null # a swept key to draw against, such as dataset.n or budget

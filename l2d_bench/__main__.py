@@ -25,6 +25,7 @@ def explain(error: Exception) -> None:
         require_choice(group, name, error.options)
     if scale := re.search(r"key 'figure\.(\w+)\.", str(error)):
         require_choice("scale", scale[1], SCALES)
+        raise InputError(f"this experiment has no scale {scale[1]!r}; use quick or paper")
     cause = error.__cause__
     if isinstance(cause, OmegaConfBaseException) and hasattr(cause.parent_node, "keys"):
         require_choice("key", cause.full_key, [k for k in cause.parent_node if k != "_target_"])

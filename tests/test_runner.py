@@ -12,9 +12,11 @@ from conftest import ROOT, split_of
 from hydra import compose, initialize_config_dir
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
+import l2d_bench
 from l2d_bench import RealizableSurrogate, load_results, load_runs
 from l2d_bench.data.synthetic import Synthetic
 from l2d_bench.experiment.jobs import create
+from l2d_bench.experiment.labels import ALWAYS_CROSS_FITTED
 from l2d_bench.experiment.runner import make_job
 
 SMALL = "dataset.n=200", "dataset.n_test=300", "dataset.d=3", "trainer.epochs=10", "seeds=2"
@@ -238,3 +240,16 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
     )
     assert "human alone" in subprocess.run(COMMAND, **run).stdout
     assert "report.html" in subprocess.run([sys.executable, "-m", "l2d_bench.report"], **run).stdout
+
+
+def test_only_the_figures_on_cifar_k_have_a_medium_scale(cli):
+    for name in "fig3b", "fig5":
+        assert composed(f"experiment={name}", "scale=medium").dataset.n == 50_000
+    assert "no scale 'medium'" in cli("experiment=fig3a", "scale=medium", fails=True)
+
+
+def test_reports_know_which_methods_always_cross_fit():
+    public = {name: getattr(l2d_bench, name) for name in l2d_bench.__all__}
+    kinds = {name: kind for name, kind in public.items() if isinstance(kind, type)}
+    on_auto = {name for name, kind in kinds.items() if issubclass(kind, l2d_bench.AutoDefer)}
+    assert on_auto == set(ALWAYS_CROSS_FITTED)

@@ -23,6 +23,14 @@ figure:
     k: 2,5,8
     methods: small_grid/rs,small_grid/ce,ova,moe,small_grid/triage,selective,confidence
     note: Ten epochs, and smaller grids.
+  medium:
+    seeds: 1
+    n: 50000
+    epochs: 20
+    batch_size: 128
+    k: ${figure.quick.k}
+    methods: ${figure.quick.methods}
+    note: Twenty epochs, and smaller grids.
   paper:
     seeds: 5
     n: 50000

@@ -24,6 +24,13 @@ figure:
     batch_size: 64
     alphas: 0.0,0.25,0.5,0.75,1.0
     note: Ten epochs.
+  medium:
+    seeds: 1
+    n: 50000
+    epochs: 20
+    batch_size: 128
+    alphas: 0.0,0.5,1.0
+    note: Twenty epochs.
   paper:
     seeds: 5
     n: 50000
