@@ -19,6 +19,8 @@ CASES = pd.read_csv(STORED / "cases.csv", parse_dates=["when"])
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 MORE = STORED.with_name("v1-more")
 MORE_EXPECTED = json.loads((MORE / "expected.json").read_text())
+V2 = STORED.with_name("v2")
+V2_EXPECTED = json.loads((V2 / "expected.json").read_text())
 
 
 @pytest.mark.parametrize("name", [*FIRST_RELEASE, "forest"])
@@ -76,3 +78,16 @@ def test_a_newer_format_asks_for_an_upgrade(monkeypatch):
     monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
     with pytest.raises(InputError, match="upgrade"):
         load_policy(STORED / "MILP.policy")
+
+
+@pytest.mark.parametrize("name", V2_EXPECTED["policies"])
+def test_a_policy_of_version_2_decides_as_it_did(name):
+    decisions = load_policy(V2 / f"{name}.policy").assign(pd.read_csv(V2 / "cases.csv"), 30)
+    labels, deferred, scores = V2_EXPECTED["policies"][name]
+    assert [decisions["prediction"].tolist(), decisions["defer"].tolist()] == [labels, deferred]
+    assert decisions["defer_score"].tolist() == pytest.approx(scores, abs=1e-5)
+
+
+def test_a_run_of_version_2_keeps_its_metrics():
+    metrics = Run.load(V2 / "queue.run").metrics
+    assert {name: metrics[name] for name in V2_EXPECTED["run"]} == pytest.approx(V2_EXPECTED["run"])
