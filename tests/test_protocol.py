@@ -10,6 +10,7 @@ from conftest import split_of
 from l2d_bench import Answers, Cases, Dataset, InputError, load_results, load_runs
 from l2d_bench.data.openml import OpenMLTable
 from l2d_bench.data.synthetic import Synthetic
+from l2d_bench.experiment.protocol import Protocol, window
 
 
 @dataclass(kw_only=True)
@@ -175,3 +176,28 @@ def test_the_tables_with_no_human_serve_every_method(cli, data_dir):
     assert models() == {("rs", "linear"), ("conformal", "forest")}
     cli("method=conformal", "dataset=letter", "trainer.model=linear", *brief)
     assert ("conformal", "linear") in models()
+
+
+def dated(y, **columns):
+    days = np.datetime64("2026-01-01", "us") + np.arange(len(y)) * np.timedelta64(1, "D")
+    answers = Answers.from_labels(np.zeros(len(y), int))
+    return Cases(x=days, y=y, answers=answers, classes=np.arange(2), times=days, **columns)
+
+
+def test_a_window_drops_earlier_cases_of_its_units_and_needs_just_one_outcome():
+    y = np.where(np.isin(np.arange(100), [3, 65]), -1, 0)
+    is_seen, is_test = window(dated(y, units=np.arange(100) % 55), 1)
+    assert np.flatnonzero(is_test).tolist() == list(range(60, 70))
+    assert np.flatnonzero(is_seen).tolist() == [*range(5), *range(15, 60)]
+
+
+def test_a_window_with_no_outcome_is_named_by_its_days():
+    y = np.where(np.arange(100) // 10 == 5, -1, 0)
+    with pytest.raises(InputError, match="from 2026-02-20 to 2026-03-01 has an outcome"):
+        window(dated(y), 0)
+
+
+def test_a_noisy_spell_shuffles_just_its_own_labels():
+    y = Protocol(noisy_spell=[0.2, 0.5]).with_noisy_spell(dated(np.arange(100)), 0).y
+    moved = np.flatnonzero(y != np.arange(100))
+    assert 20 <= moved.min() < 23 and 47 <= moved.max() < 50

@@ -1,12 +1,20 @@
 """How columns become features, on examples small enough to work by hand."""
 
+from collections import Counter
+from contextlib import nullcontext
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from scipy.stats import chi2
 
 from l2d_bench import InputError
+from l2d_bench.policy.columns import checks
 from l2d_bench.policy.columns.base import Tally
+from l2d_bench.policy.columns.category import Category
 from l2d_bench.policy.columns.date import CYCLES, Date, drifts
+from l2d_bench.policy.columns.number import Number
 from l2d_bench.policy.columns.outliers import usual_range, usual_ranges
 from l2d_bench.policy.columns.probabilities import (
     class_named_in,
@@ -106,3 +114,60 @@ def test_a_version_1_cnn_scores_as_its_module_did():
     images = np.random.default_rng(0).integers(256, size=(3, 3, 32, 32), dtype=np.uint8)
     expected = module(torch.tensor(images).float()).detach().numpy().T
     assert from_data(network_of("cnn", weights, 4), {})(images) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_code_for_unknown_is_far_from_the_middle_wherever_that_lies():
+    assert usual_range(np.append(USUAL - 9000, [9000] * 20)) == (-8900, -8801)
+
+
+def test_a_category_counts_what_is_filled_matched_and_unseen():
+    column = Category.learn("x", pd.Series(["web"] * 5 + ["007"] * 2 + ["once", "NA", None]))
+    assert (column.share_filled, column.share_matched) == (0.8, 0.7)
+    tally, cells = Tally(), ["Web", 7, "fax", "NA", ""]
+    flags = column.features(np.array([0, 1, 2, 2, 3, 3, 3, 4]), cells, tally)
+    assert flags.sum(axis=0).tolist() == [1, 1] and flags[:2].diagonal().all()
+    assert [tally.unseen["x"], tally.empty["x"], tally.spelled_blank["x"]] == [2, 4, 3]
+
+
+@pytest.mark.parametrize(
+    ("in_training", "n_empty", "is_refused"),
+    [(1, 949, False), (1, 951, True), (0.15, 969, False), (0.15, 971, True), (0.09, 1000, False)],
+)
+def test_how_empty_a_column_may_come(in_training, n_empty, is_refused):
+    column, tally = Number(name="x", share_filled=in_training), Tally(1000, Counter(x=n_empty))
+    with pytest.raises(InputError, match="is empty") if is_refused else nullcontext():
+        checks.require_filled([column], tally)
+
+
+@pytest.mark.parametrize(
+    ("matched", "n_empty", "n_unseen", "is_told"),
+    [(1, 400, 299, 0), (1, 400, 301, 1), (1, 900, 99, 0), (1, 890, 101, 1), (0.6, 0, 1000, 0)],
+)
+def test_how_many_categories_may_be_new(matched, n_empty, n_unseen, is_told):
+    column = Category(name="x", categories=["a"], aliases={}, share_matched=matched)
+    tally = Tally(1000, Counter(x=n_empty), Counter(x=n_unseen))
+    assert len(checks.remarks_on_unseen([column], tally)) == is_told
+
+
+@pytest.mark.parametrize("n_late", range(36, 48))
+def test_drift_is_a_chi_squared_test_on_three_waves(n_late):
+    times = np.arange(200.0)
+    codes = np.append(np.arange(100) % 5 == 0, np.diff(np.arange(101) * n_late // 100) > 0)
+    waves = np.cos(np.pi * np.outer([1, 2, 3], (times + 1) / 200))
+    statistic = 200 * sum(np.corrcoef(wave, codes)[0, 1] ** 2 for wave in waves)
+    assert drifts(1 * codes, times) == (chi2.sf(statistic, 3) < 0.005)
+
+
+def test_one_class_or_one_day_shows_no_drift(recwarn):
+    assert not drifts(np.zeros(50, int), np.arange(50.0))
+    assert not drifts(np.arange(50) // 25, np.zeros(50)) and not recwarn
+
+
+@pytest.mark.parametrize(("years", "has_trend"), [(14, False), (16, True)])
+def test_dates_that_span_many_years_keep_their_trend(years, has_trend):
+    days = np.append(np.linspace(1000, 1000 + 365 * years, 99), np.nan)
+    date = Date.learn("born", days * DAY, Conventions(), [np.arange(100) % 2])
+    assert (date.last - date.first, date.margin * 20) == pytest.approx(
+        [365 * years * has_trend] * 2
+    )
+    assert date.share_filled == 0.99 and date.feature_names()[-1] == "born is missing"

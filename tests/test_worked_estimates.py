@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, t
 from sklearn.linear_model import LogisticRegression
 
 from l2d_bench import Answers, Costs, Specialists
 from l2d_bench.cases import Outcomes
 from l2d_bench.evaluation.bins import Bins
 from l2d_bench.evaluation.colleagues import colleagues_errors
+from l2d_bench.evaluation.curves import most_deferred
 from l2d_bench.evaluation.guesses import (
     Filling,
     Guess,
@@ -21,7 +22,15 @@ from l2d_bench.evaluation.guesses import (
     misfit_variance,
     model_variance,
 )
-from l2d_bench.evaluation.intervals import Estimate, Pooled, Spread, means_differ, spread_of_units
+from l2d_bench.evaluation.intervals import (
+    Estimate,
+    Pooled,
+    Spread,
+    means_differ,
+    spread_of_units,
+    times_tested,
+    with_guesswork,
+)
 from l2d_bench.evaluation.measures import Measure, case_costs
 from l2d_bench.evaluation.metrics import Decisions
 from l2d_bench.evaluation.people import confusion, logistic
@@ -178,3 +187,90 @@ def test_costs_from_two_columns_and_for_a_right_decision():
     assert costs.mistakes(cases, np.array([0, 1, 2])).tolist() == [1, 40, 50]
     even = Guess.of(cases, replace(FILLING, confusion=None), costs)
     assert even.at_stake.tolist() == [19, 39, 50]
+
+
+def test_wrong_answers_are_even_unless_a_log_shows_otherwise():
+    even = replace(FILLING, confusion=None)
+    assert even.wrong_answers(3)[0].tolist() == [0, 0.5, 0.5]
+
+
+def test_a_budget_loses_no_case_to_rounding():
+    assert most_deferred(0.29, 100) == 29 and most_deferred(None, 7) == 7
+
+
+def decisions_of(**columns):
+    """Five cases. The person answered the first four, and is wrong on the second and third."""
+    plain = {
+        "y": np.array([0, 0, 1, 1, 1]),
+        "answers": Answers.from_labels(np.array([0, 1, 0, 1, -1])),
+        "classes": np.arange(2),
+        "prediction": np.array([1, 0, 0, 1, 0]),
+        "score": np.arange(5.0),
+        "deferred": np.array([True, True, False, False, True]),
+    }
+    return Decisions(**plain | columns)
+
+
+GAPS = Filling(np.array([1, 1, 1, 4, 1.0]), np.full(5, 0.25), np.zeros((5, 0)), None, None, False)
+
+
+def test_a_log_with_gaps_and_an_audited_case():
+    decisions = decisions_of(filling=GAPS, unreviewed=np.zeros(5, int))
+    metrics = decisions.metrics(Costs(deferral=0.5))
+    assert metrics["system_error"] == pytest.approx(2.25 / 8)
+    assert metrics["system_cost"] == pytest.approx((2.25 + 3 * 0.5) / 8)
+    assert metrics["share_estimated"] == pytest.approx(1 / 8)
+    # The audited case stands for three more, which passed unreviewed and were missed.
+    assert metrics["today_accuracy"] == pytest.approx(1 - (2 + 3 + 1) / 8)
+    errors = decisions.class_errors()
+    assert errors["commonest"] == {0: 1, 1: 0}
+    assert errors["policy"] == pytest.approx({0: 0.5, 1: 1.25 / 6})
+    assert errors["classifier"] == pytest.approx({0: 0.5, 1: 2 / 6})
+
+
+def test_errors_by_group_count_the_cases_that_can_be_judged():
+    errors = decisions_of(groups=np.array(list("aaabc"))).error_by_group()
+    assert errors == pytest.approx({"a": 2 / 3, "b": 0, "c": np.nan}, nan_ok=True)
+
+
+def test_with_no_human_a_policy_errs_only_where_it_answers():
+    errors = decisions_of(answers=Answers.from_rows(5, [], [])).errors()
+    assert {name: own.mean for name, own in errors.items()} == {"policy": 0.2, "classifier": 0.6}
+
+
+def test_a_complement_leans_the_other_way_and_dear_mistakes_set_the_stake():
+    spent = decisions_of().case_costs(Costs(by_class={1: 3})).deferring(1.0)
+    assert spent.stake == (1 + 1 + 9 + 9) / 8 and spent.complement().lean == -1
+
+
+def test_an_estimate_on_another_scale():
+    scaled = Estimate(0.25, Spread(0.01, 9), Spread(0.02, 4)).scaled(-100, 100)
+    assert (scaled.mean, scaled.over_cases, scaled.over_seeds) == (75, (1, 9), (2, 4))
+    assert Spread(2, 9).margin(5) == pytest.approx(2 * t.ppf(0.995, 9))
+    assert Spread.of_draws(np.array([1.0, 2, 6])) == pytest.approx((np.sqrt(7 / 3), 2))
+
+
+def test_seeds_that_disagree_lend_a_verdict_satterthwaites_freedom():
+    margin = 2 * t.ppf(0.975, 1 / (0.75**2 / 4 + 0.25**2 / 30))
+    clear = [Estimate(k * margin, Spread(1, 30), Spread(2, 4)).is_clear(1) for k in (0.995, 1.005)]
+    assert clear == [False, True]
+
+
+def test_guesses_add_their_variance_unless_both_sides_share_them():
+    ours = [Leaning(Guess.of(CASES, FILLING, COSTS), np.array([0.2, 0.5, 0.1]))] * 2
+    half = [own._replace(by=own.by / 2) for own in ours]
+    plain, model, misfit = Estimate(0, Spread(3, 9)), model_variance(ours), misfit_variance(ours)
+    found = [
+        with_guesswork(plain, s).over_cases.error ** 2 for s in ([ours], [ours] * 2, [ours, half])
+    ]
+    assert found == pytest.approx([9 + model + misfit, 9, 9 + model / 4 + misfit / 4 + misfit / 4])
+
+
+def test_how_often_seeds_test_a_unit():
+    assert times_tested([np.array([0, 0, 1]), np.array([1, 3]), np.array([1])]) == 5 / 3
+
+
+def test_a_shift_names_the_part_that_grew_most():
+    before, now = (pd.Series(np.repeat(list("abc"), n)) for n in ([700, 200, 100], [600, 150, 250]))
+    (shift,) = shifted_columns([Bins.learn("x", before)], now.to_frame("x"))
+    assert shift.part == "'c'" and (shift.before, shift.now) == (0.1, 0.25)
