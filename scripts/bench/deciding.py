@@ -1,4 +1,4 @@
-"""A saved `auto` policy on one case, on ten rows, and on a very wide file."""
+"""A saved `auto` policy on one case, on ten rows, and on very long and very wide files."""
 
 import tempfile
 import timeit
@@ -13,7 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from l2d_bench import AutoDefer, load_policy
 from scripts.bench.commands import drawn
 from scripts.bench.common import command
-from scripts.bench.scaling import PANDAS
+
+PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 
 
 def curved(n: int, d: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
@@ -51,12 +52,14 @@ def main() -> None:
         predict = "-m", "l2d_bench.predict", f"policy={policy}", f"input={new}", f"output={out}"
         copy = "pandas reading and writing it", ("-c", PANDAS, new, out)
         X, y, human = curved(20_000, 12)
-        print(AutoDefer().fit(X, y, human).save(policy) or load_policy(policy).summary_)
+        AutoDefer().fit(X, y, human).save(policy)
+        print(load_policy(policy).summary_)
         one_case(policy, X, y)
         X[:10].to_csv(new, index=False)
         against("ten rows", predict, "import torch", ("-c", "import torch"))
-        curved(1_000_000, 12)[0].to_csv(new, index=False)
-        against("a million rows", predict, *copy)
+        for n in 100_000, 1_000_000:
+            curved(n, 12)[0].to_csv(new, index=False)
+            against(f"{n:,} rows", predict, *copy)
         AutoDefer().fit(*curved(500, 2500)).save(policy)
         for n in 1000, 10_000:
             curved(n, 2500)[0].to_csv(new, index=False)

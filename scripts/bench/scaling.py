@@ -1,4 +1,4 @@
-"""Time and memory at 100,000 rows and at a million, for fitting a table and for `predict`."""
+"""Time and memory at 100,000 rows and at a million, for fitting a table and reporting on it."""
 
 import tempfile
 from pathlib import Path
@@ -8,30 +8,19 @@ import pandas as pd
 from scripts.bench.commands import drawn
 from scripts.bench.common import command
 
-PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
-
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for n in (100_000, 1_000_000):
             x, y, human = drawn(n, 12, 2)
-            log, out = folder / f"{n}.csv", folder / "out.csv"
+            log = folder / f"{n}.csv"
             pd.DataFrame(x.round(4)).add_prefix("x").assign(y=y, h=human).to_csv(log, index=False)
             fit = "-m", "l2d_bench", "dataset=table", f"dataset.path={log}", "dataset.label=y"
             fit += "dataset.human=h", "seeds=1", f"results_dir={folder}"
-            plain = command("-c", PANDAS, log, out)[0]
             for method in ("rs", "auto"):
                 policy = folder / method
                 seconds, megabytes = command(*fit, f"method={method}", f"save={policy}")
-                print(f"{n:>9,} rows, {method:<4} fit     {seconds:6.1f} s {megabytes:5.0f} MB")
-                seconds, megabytes = command(
-                    "-m", "l2d_bench.predict", f"policy={policy}", f"input={log}", f"output={out}"
-                )
-                print(
-                    f"{n:>9,} rows, {method:<4} predict {seconds:6.1f} s {megabytes:5.0f} MB = "
-                    f"{seconds / plain:.2f} x pandas reading and writing it",
-                    flush=True,
-                )
+                print(f"{n:>9,} rows, {method:<4} {seconds:6.1f} s {megabytes:5.0f} MB", flush=True)
         seconds, megabytes = command("-m", "l2d_bench.report", f"results_dir={folder}")
         print(f"the report on those runs: {seconds:.1f} s {megabytes:.0f} MB")
