@@ -9,7 +9,7 @@ from conftest import teamwork
 from l2d_bench import Cases, Chow, Dataset
 from l2d_bench.experiment.jobs import Job
 from l2d_bench.experiment.results import Config
-from l2d_bench.policy import policy as policy_module
+from l2d_bench.policy import decider
 from l2d_bench.policy.columns import Reader
 
 
@@ -32,7 +32,7 @@ def test_decisions_read_a_block_at_a_time(monkeypatch):
     X = pd.DataFrame(x).add_prefix("x").assign(amount=np.arange(250.0))
     policy = Chow(costs={1: "amount"}, epochs=3).fit(X, y, human).policy_
     sizes, read = [], Reader.read
-    monkeypatch.setattr(policy_module, "BLOCK", 100)
+    monkeypatch.setattr(decider, "BLOCK", 100)
     monkeypatch.setattr(Reader, "read", lambda self, X: sizes.append(len(X)) or read(self, X))
     decisions = policy.decisions(Cases.from_answers(X, y, human))
     assert sizes == [100, 100, 50]
