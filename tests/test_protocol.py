@@ -201,3 +201,15 @@ def test_a_noisy_spell_shuffles_just_its_own_labels():
     y = Protocol(noisy_spell=[0.2, 0.5]).with_noisy_spell(dated(np.arange(100)), 0).y
     moved = np.flatnonzero(y != np.arange(100))
     assert 20 <= moved.min() < 23 and 47 <= moved.max() < 50
+
+
+@pytest.mark.parametrize(("all_answers", "n_seen"), [(False, 1), (True, 3)])
+def test_only_a_simulated_team_is_seen_one_answer_a_case(all_answers, n_seen):
+    class Crowd(Dataset):
+        def cases(self, seed):
+            return Cases.from_answers(np.arange(50.0)[:, None], [0, 1] * 25, np.zeros((50, 4), int))
+
+    options = {"team_size": 3, "all_answers": all_answers}
+    simulated = Protocol(person={"kind": "noisy", "accuracy": 0.8}, **options)
+    assert set(simulated.split(Crowd(), 0)[0].train.n_answers) == {n_seen}
+    assert set(Protocol(**options).split(Crowd(), 0)[0].train.n_answers) == {3}

@@ -228,3 +228,21 @@ def judged(rule, as_batch):
 )
 def test_a_logged_case_goes_only_to_someone_who_answered_it(rule, alone, as_batch):
     assert (judged(rule, False), judged(rule, True)) == (alone, as_batch)
+
+
+def test_a_budget_of_everything_or_of_nothing():
+    assert [Sample.of(np.arange(9.0)).lowest_price(budget) for budget in (1, 0)] == [-INF, INF]
+
+
+@pytest.mark.parametrize(("capacity", "chance"), [(None, 0.5), (80, 0.5), (30, 0.3)])
+@pytest.mark.filterwarnings("ignore::l2d_bench.policy.assignment.CapacityWarning")
+def test_an_audit_is_a_share_of_the_cases_not_reviewed_on_merit(capacity, chance):
+    reviews = Queue(capacity, 0.5, 0).reviews(Rule.for_one(39.5), np.arange(100.0))
+    n_on_merit = 0 if capacity == 30 else 60
+    assert reviews["audited"].sum() == round(chance * (100 - n_on_merit))
+    assert reviews["defer"].sum() == n_on_merit + reviews["audited"].sum()
+    assert reviews["review_chance"].min() == pytest.approx(chance)
+
+
+def test_the_share_that_an_audit_can_have():
+    assert Queue(30, 0.5).audited_share(n_others=80, n_granted=20) == 0.125

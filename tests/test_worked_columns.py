@@ -10,10 +10,11 @@ import torch
 from scipy.stats import chi2
 
 from l2d_bench import InputError
-from l2d_bench.policy.columns import checks
+from l2d_bench.policy.columns import Columns, checks, from_version_1
 from l2d_bench.policy.columns.base import Tally
 from l2d_bench.policy.columns.category import Category
 from l2d_bench.policy.columns.date import CYCLES, Date, drifts
+from l2d_bench.policy.columns.learning import kind_of
 from l2d_bench.policy.columns.number import Number
 from l2d_bench.policy.columns.outliers import usual_range, usual_ranges
 from l2d_bench.policy.columns.probabilities import (
@@ -171,3 +172,62 @@ def test_dates_that_span_many_years_keep_their_trend(years, has_trend):
         [365 * years * has_trend] * 2
     )
     assert date.share_filled == 0.99 and date.feature_names()[-1] == "born is missing"
+
+
+def test_a_class_with_no_column_gets_what_the_others_leave():
+    by_class = {"a": np.array([0.2]), "c": np.array([0.5])}
+    assert np.exp(given_log_probabilities(by_class, "abc"))[0] == pytest.approx([0.2, 0.3, 0.5])
+
+
+def test_a_wild_value_among_tiny_ones_is_found():
+    column = np.append(np.linspace(0, 1e-3, 500), 1)[:, None]
+    assert usual_ranges(column, column.min(0), column.max(0))[:, 0].tolist() == [0, 1e-3]
+
+
+def test_an_array_is_read_as_the_table_that_it_stands_for():
+    table = pd.DataFrame({"amount": np.arange(6.0), "code": pd.Categorical([1, 2] * 3)})
+    columns, features = Columns.learn(table, np.arange(2))
+    assert np.array_equal(columns.reader().read(table.to_numpy(float)).x, features.x)
+
+
+def test_too_many_numbers_are_refused(monkeypatch):
+    monkeypatch.setattr("l2d_bench.policy.columns.fitted.MAX_NUMBERS", 29)
+    with pytest.raises(InputError, match="10 cases of 3 features"):
+        Columns.learn(np.arange(30.0).reshape(10, 3), np.arange(2))
+
+
+def test_version_1_kept_the_top_probability_as_a_last_column():
+    old = {"shape": [3], "columns": None, "names": ["x0", "x1", "top"]}
+    upgraded = from_version_1(old | {"centre": np.zeros(3), "scale": np.ones(3)}, {"yes": -1})
+    assert (upgraded["shape"], upgraded["probabilities"]) == ([2], {"yes": "x1"})
+
+
+def test_a_filled_column_that_never_varies_or_never_repeats_is_named():
+    table = pd.DataFrame({"x": range(40), "same": 1, "note": [f"n {k}" for k in range(40)]})
+    with pytest.warns(UserWarning) as warned:
+        Columns.learn(table, np.arange(2))
+    unique, constant = (str(warning.message) for warning in warned)
+    assert "from 'note', where" in unique and "from 'same': all alike" in constant
+
+
+@pytest.mark.parametrize(
+    ("categories", "n_empty", "n_spelled", "is_told"),
+    [(["na", ""], 5, 0, 1), (["na", ""], 5, 1, 0), (["na", ""], 0, 0, 0), (["na", "a"], 5, 0, 0)],
+)
+def test_when_gaps_have_swallowed_a_category(categories, n_empty, n_spelled, is_told):
+    column = Category(name="x", categories=categories, aliases={})
+    tally = Tally(200, Counter(x=n_empty), spelled_blank=Counter(x=n_spelled))
+    assert len(checks.remarks_on_lost_blanks([column], tally)) == is_told
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "kind"),
+    [
+        (["1", "2"] * 20, True, "category"),
+        (["1", "2"] * 20, False, "number"),
+        (["1", "2.5"] * 20, True, "number"),
+        (list(map(str, range(40))), True, "number"),
+    ],
+)
+def test_digits_left_as_text_among_typed_columns_are_codes(cells, typed, kind):
+    assert kind_of(pd.Series(cells), has_types=typed) == kind

@@ -274,3 +274,9 @@ def test_a_shift_names_the_part_that_grew_most():
     before, now = (pd.Series(np.repeat(list("abc"), n)) for n in ([700, 200, 100], [600, 150, 250]))
     (shift,) = shifted_columns([Bins.learn("x", before)], now.to_frame("x"))
     assert shift.part == "'c'" and (shift.before, shift.now) == (0.1, 0.25)
+
+
+def test_a_misfit_counts_if_any_answered_case_is_deferred():
+    cases = replace(CASES, answers=Answers.from_rows(3, [0, 1], [2, 2]))
+    leaning = Leaning(Guess.of(cases, FILLING, COSTS), np.array([0.2, 0, 0.1]))
+    assert misfit_variance([leaning] * 2) == pytest.approx(2 * (0.2 * 5.7) ** 2 / 4)

@@ -7,10 +7,13 @@ import pytest
 from scipy.special import betainc
 from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
-from l2d_bench import RefusalClassifier, Specialists, load_policy
+from l2d_bench import OnlineRefusal, RefusalClassifier, Specialists, load_policy
+from l2d_bench.refusal import rules
 from l2d_bench.refusal.by_class import calibrate_by_class
 from l2d_bench.refusal.identity import difference, record_of
+from l2d_bench.refusal.inputs import collected
 from l2d_bench.refusal.p_values import p_values_of_errors, p_values_of_prefixes
 from l2d_bench.refusal.rules import calibrate, refusal_scores, start_counts
 from l2d_bench.refusal.units import Allowance, Seen, allowance_for
@@ -141,3 +144,25 @@ def test_a_threshold_is_saved_where_a_policy_is_looked_for(tmp_path, monkeypatch
     model = RefusalClassifier(LogisticRegression()).fit(x, x[:, 0] > 0)
     model.save("~/threshold")
     assert load_policy("~/threshold", estimator=model.estimator_).threshold_ == model.threshold_
+
+
+def test_a_stream_calibrates_each_model_on_just_the_cases_that_it_did_not_see():
+    x = np.arange(400.0)[:, None]
+    y = np.random.default_rng(0).integers(2, size=400)
+    stream = OnlineRefusal(KNeighborsClassifier(1), epsilon=0.2)  # always right on its own cases
+    assert stream.run(x, y)[1].all()
+    for substream, (model, _) in stream.judges.items():
+        assert model.kneighbors(x[[substream, 1 - substream]])[0].ravel().tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(("sizes", "stretch"), [([4] * 500, 4), ([4] + [1] * 1996, 6.999)])
+def test_starts_lie_later_among_units_and_later_still_among_small_ones(sizes, stretch, monkeypatch):
+    asked, units = [], np.repeat(np.arange(len(sizes)), sizes)
+    monkeypatch.setattr(rules, "start_counts", lambda *a: asked.append(a) or start_counts(*a))
+    calibrate(np.arange(2000.0), np.zeros(2000, bool), 0.1, units=units)
+    assert asked == [(round(2000 / stretch), 0.1, 0.1)]
+
+
+def test_only_a_mapping_of_columns_becomes_a_table():
+    texts = ["one text", "another"]
+    assert collected(texts) is texts and collected({"a": [1, 2]}).shape == (2, 1)

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pytest
-from conftest import teamwork
+from conftest import quick, teamwork
 from scipy.special import expit, logit, logsumexp, softmax
 
 from l2d_bench import MILP, Answers, Costs, InputError, Scorer, Scores
 from l2d_bench.policy import people
-from l2d_bench.policy.blend import Blend, GatedPair, LabelOnly, TwoHeads
+from l2d_bench.policy.blend import Blend, GatedPair, LabelOnly, TwoHeads, log_softmax
 from l2d_bench.policy.consulting import Consulting, by_vote, updated
+from l2d_bench.policy.files import FileJob, holds_decisions
 from l2d_bench.policy.formulas import FORMULAS, Outputs
 from l2d_bench.policy.frozen import ChowsRule, RegressedGain, confidence_features
 from l2d_bench.policy.networks import DenseNetwork
@@ -168,3 +170,19 @@ def test_a_linear_pairs_weights_hold_its_threshold():
     )
     *slopes, bias = policy.weights_.loc["defer"]
     assert x @ slopes + bias == pytest.approx(policy.defer_score(x) - 3, abs=1e-4)
+
+
+def test_huge_logits_still_give_probabilities():
+    assert log_softmax(np.array([[900.0, 899]]))[0] == pytest.approx(np.log(softmax([1, 0])))
+    assert NetworkScorer("doubt", SAME)(1000 * X).probabilities[0] == pytest.approx([1, 0, 0])
+
+
+def test_a_file_is_counted_and_decided_as_python_does(tmp_path):
+    x, y, human = teamwork(80)
+    policy = quick("OneVsAll", epochs=5).fit(x, y, human).policy_
+    pd.DataFrame(x).add_prefix("x").to_csv(tmp_path / "new.csv", index=False)
+    totals = FileJob(policy, probabilities=True).run(tmp_path / "new.csv", tmp_path / "out.csv")
+    assert totals == {"cases": 80, "deferred": policy.defer(x).sum()} and totals["deferred"] > 0
+    shares = pd.read_csv(tmp_path / "out.csv").filter(like="probability").to_numpy()
+    assert shares == pytest.approx(policy.predict_proba(x), abs=1e-6)
+    assert holds_decisions(tmp_path / "out.csv") and not holds_decisions(tmp_path / "new.csv")
