@@ -18,6 +18,7 @@ PARTS = [
     "commands",
     "deciding",
     "scaling",
+    "queues",
     "assignment",
     "encoding",
 ]
