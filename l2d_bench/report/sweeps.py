@@ -51,6 +51,7 @@ REFERENCES = {
     "system_accuracy": {"human alone": "human_accuracy", "planted pair": "planted_accuracy"},
     "system_cost": {"human alone": "human_cost"},
 }
+FROM_ZERO = {"fit_seconds": 0, "train_errors": 1}  # their axes run from 0 to at least this
 LOG_RANGE = 10  # values that span this ratio, in growing steps, get a log axis
 
 Points = dict[Any, list[Run]]  # by the key's value
@@ -208,6 +209,9 @@ def draw_panel(
         axis.set_yscale("log")
     axis.margins(x=0.07)
     axis.autoscale_view()
+    if metric in FROM_ZERO and axis.get_yscale() == "linear":
+        top = max(axis.get_ylim()[1], FROM_ZERO[metric])
+        axis.set_ylim(-0.03 * top, 1.05 * top)
     return records
 
 

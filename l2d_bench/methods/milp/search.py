@@ -87,6 +87,7 @@ class Rows(NamedTuple):
 
     z: Tensor  # whitened features, and a 1 for the bias
     y: Tensor
+    wrong_way: Tensor  # with two classes: the sign of a logit that is wrong
     answered: Tensor
     weight: Tensor  # the next two are in units of the case's own, which this gives back
     cost_if_wrong: Tensor
@@ -118,7 +119,8 @@ class SmoothProblem:
         )
         self.rows = Rows(
             z=z,
-            y=torch.tensor(cases.y).float(),
+            y=torch.tensor(cases.y).long(),
+            wrong_way=torch.tensor(1 - 2 * cases.y).float(),
             answered=torch.tensor(cases.answered).float(),
             weight=torch.tensor(unit / unit.mean()).float(),
             cost_if_wrong=torch.tensor(problem.stakes / unit).float(),
@@ -129,7 +131,9 @@ class SmoothProblem:
         )
         self.to_original = torch.tensor(self.whitening.T * problem.reach).float()
         self.worst = max(1.0, float(self.rows.cost_of_deferring.max()))
-        self.is_even = (unit == 1).all() and (problem.stakes == 1).all()  # spares two products
+        # A step's time is its number of operations, so products with 1 are left out.
+        self.is_even = bool((unit == 1).all() and (problem.stakes == 1).all())
+        self.all_answered = bool(cases.answered.all())
 
     def descend(
         self,
@@ -179,17 +183,17 @@ class SmoothProblem:
         forgiveness: Tensor,
         progress: float,
     ) -> Tensor:
-        problem, y = self.problem, rows.y
+        problem = self.problem
         classes, defer = ((sharpness * points) @ rows.z.T).split([problem.n_vectors, 1], dim=1)
         deferred = defer.squeeze(1).sigmoid()
         if problem.n_vectors == 1:
-            wrong = (classes.squeeze(1) * (1 - 2 * y)).sigmoid()
+            wrong = (classes.squeeze(1) * rows.wrong_way).sigmoid()
         elif problem.n_vectors:
-            truth = y.long().expand(len(points), 1, -1)
+            truth = rows.y.expand(len(points), 1, -1)
             wrong = 1 - classes.softmax(dim=1).gather(1, truth).squeeze(1)
         else:
             wrong = rows.existing_mistakes
-        to_human = deferred * rows.answered
+        to_human = deferred if self.all_answered else deferred * rows.answered
         if_kept = wrong if self.is_even else wrong * rows.cost_if_wrong
         spare = self.worst + forgiveness - torch.lerp(if_kept, rows.cost_of_deferring, to_human)
         loss = -(spare.log() if self.is_even else spare.log() * rows.weight).mean(dim=1)
