@@ -213,3 +213,13 @@ def test_only_a_simulated_team_is_seen_one_answer_a_case(all_answers, n_seen):
     simulated = Protocol(person={"kind": "noisy", "accuracy": 0.8}, **options)
     assert set(simulated.split(Crowd(), 0)[0].train.n_answers) == {n_seen}
     assert set(Protocol(**options).split(Crowd(), 0)[0].train.n_answers) == {3}
+
+
+def test_a_policy_to_keep_learns_from_all_but_a_datasets_own_test_set():
+    split = Protocol().whole(Synthetic(n=50, n_test=7), 0)
+    assert len(split.whole) == 50 and not split.whole.in_test_set.any()
+
+
+def test_each_share_must_be_above_zero():
+    with pytest.raises(InputError, match="must be above 0"):
+        Protocol(validation_share=0)

@@ -445,3 +445,12 @@ def test_only_those_who_went_without_are_counted(team):
     X = specialists(300, seed=1)[0]
     with pytest.warns(CapacityWarning, match=f"^{team.defer(X).sum() - 20} cases went without"):
         team.assign(X, capacity=20)
+
+
+def test_lifting_a_teams_budget_gives_the_prices_of_none():
+    rng = np.random.default_rng(0)
+    x, y, human = teamwork(400)
+    policy = quick("OneVsAll", team="named", budget=0.1).fit(
+        x, y, human, who=rng.choice(["a", "b"], 400)
+    )
+    assert policy.retuned(budget=None).defer(x).mean() > 2 * policy.defer(x).mean()

@@ -246,3 +246,8 @@ def test_an_audit_is_a_share_of_the_cases_not_reviewed_on_merit(capacity, chance
 
 def test_the_share_that_an_audit_can_have():
     assert Queue(30, 0.5).audited_share(n_others=80, n_granted=20) == 0.125
+
+
+def test_the_best_price_above_a_floor_ignores_what_lies_below_it():
+    evidence = Evidence(np.arange(9.0, 0, -1), np.array([1, -1, -1, *[1] * 6]), np.ones(9), [])
+    assert evidence.best_price(fee=0, floor=6.5) == 8.5

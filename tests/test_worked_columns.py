@@ -231,3 +231,14 @@ def test_when_gaps_have_swallowed_a_category(categories, n_empty, n_spelled, is_
 )
 def test_digits_left_as_text_among_typed_columns_are_codes(cells, typed, kind):
     assert kind_of(pd.Series(cells), has_types=typed) == kind
+
+
+def test_a_value_that_is_wild_only_below_gives_way_too():
+    scaling = Scaling.learn([USUAL[:, None]], None)[0]
+    later = scaling.apply([np.array([[150], [-1e9]])], None)[:, 0]
+    assert later * USUAL.std() + USUAL.mean() == pytest.approx([150, 90.1], rel=1e-5)
+
+
+def test_an_array_of_words_is_refused():
+    with pytest.raises(InputError, match="must hold numbers"):
+        Columns.learn(np.array([["a"], ["b"]]), np.arange(2))

@@ -280,3 +280,13 @@ def test_a_misfit_counts_if_any_answered_case_is_deferred():
     cases = replace(CASES, answers=Answers.from_rows(3, [0, 1], [2, 2]))
     leaning = Leaning(Guess.of(cases, FILLING, COSTS), np.array([0.2, 0, 0.1]))
     assert misfit_variance([leaning] * 2) == pytest.approx(2 * (0.2 * 5.7) ** 2 / 4)
+
+
+def test_one_more_mistake_counts_as_much_as_the_heaviest_case():
+    assert Pooled.of([Measure(np.zeros(3), np.array([1, 1, 8]), 2)], False).one_case == 2 * 8 / 10
+
+
+def test_a_shift_in_numbers_adds_up_its_ranges():
+    bins = Bins("x", [1, 2], [], [0.8, 0.1, 0.1, 0], 1000)
+    (shift,) = shifted_columns([bins], pd.DataFrame({"x": np.repeat([1, 2, 3], [400, 300, 300])}))
+    assert shift.part == "above 1" and (shift.before, shift.now) == pytest.approx((0.2, 0.6))

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from l2d_bench import OnlineRefusal, RefusalClassifier, Specialists, load_policy
 from l2d_bench.refusal import rules
-from l2d_bench.refusal.by_class import calibrate_by_class
+from l2d_bench.refusal.by_class import calibrate_by_class, excess_over_limits
 from l2d_bench.refusal.identity import difference, record_of
 from l2d_bench.refusal.inputs import collected
 from l2d_bench.refusal.p_values import p_values_of_errors, p_values_of_prefixes
@@ -166,3 +166,11 @@ def test_starts_lie_later_among_units_and_later_still_among_small_ones(sizes, st
 def test_only_a_mapping_of_columns_becomes_a_table():
     texts = ["one text", "another"]
     assert collected(texts) is texts and collected({"a": [1, 2]}).shape == (2, 1)
+
+
+def test_any_missing_score_is_a_refusal_by_class():
+    scores, classes = np.array([[np.nan, 0.1], [0.9, 0.1]]), np.arange(2)
+    assert excess_over_limits(scores, np.zeros(2), classes, [np.inf, 0.6]).tolist() == [
+        np.inf,
+        -0.5,
+    ]

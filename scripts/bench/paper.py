@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from torch.utils.data import DataLoader, TensorDataset
 import l2d_bench
 from l2d_bench.cases import Cases
 from l2d_bench.experiment.protocol import Protocol
+from l2d_bench.splits import Split
 from scripts.bench.common import DATASETS, accuracy, show_ratio, standardised, timed
 
 # epochs, learning rate, epochs between its validations, whether its rs tunes a threshold
@@ -41,6 +43,11 @@ def let_it_run_on_a_cpu() -> None:
     score = metrics.accuracy_score
     metrics.accuracy_score = lambda truth, guess: score(truth, guess) if len(truth) else np.nan
     torch.cuda.FloatTensor, torch.cuda.LongTensor = torch.FloatTensor, torch.LongTensor
+
+
+def with_one_answer(split: Split, test: Cases) -> tuple[Split, Cases]:
+    """Its code takes one answer a case, so both sides are tested on the same one."""
+    return split, replace(test, answers=test.answers.one_a_case(np.random.default_rng(split.seed)))
 
 
 def loader(cases: Cases, shuffle: bool) -> DataLoader:
@@ -87,7 +94,7 @@ def main() -> None:
         importlib.import_module(module)
     torch.optim.Adam([torch.zeros(1)])  # its first use takes seconds
     for dataset, (epochs, lr, *_) in SETTINGS.items():
-        data = [Protocol().split(DATASETS[dataset], seed) for seed in range(5)]
+        data = [with_one_answer(*Protocol().split(DATASETS[dataset], seed)) for seed in range(5)]
         totals, n_timed = np.zeros(2), 5 if dataset == "synthetic_noisy" else 1
         for name in METHODS:
             grid = (

@@ -15,6 +15,7 @@ from l2d_bench.data.cifark import CifarK
 from l2d_bench.experiment.protocol import Protocol
 from l2d_bench.splits import Split
 from l2d_bench.training.models import MODELS
+from l2d_bench.wording import counted
 from scripts.bench.common import DATA_DIR, DATASETS, accuracy, show_ratio, standardised, timed
 
 
@@ -74,7 +75,10 @@ def compare(name: str, method: Any, plain_seeds: int, seeds: int = 5) -> None:
     remark = f"accuracy {np.mean(theirs):.3f} and {np.mean(mine):.3f}"
     remark += f"; plain loop timed on {plain_seeds} and scaled" * (plain_seeds < seeds)
     show_ratio(
-        f"rs, {method.model}, {name}, {seeds} seeds", plain * seeds / plain_seeds, ours, remark
+        f"rs, {method.model}, {name}, {counted(seeds, 'seed')}",
+        plain * seeds / plain_seeds,
+        ours,
+        remark,
     )
 
 
