@@ -13,7 +13,7 @@ from l2d_bench.report.summaries import lead_cells
 from l2d_bench.report.tables import TextTable, number
 
 DEVELOPMENT = ("synthetic", "synthetic_noisy", "compas", "hatespeech", "cifar10h")
-STAGES = "Tasks marked (dev) were used to develop auto; the others were run once"
+STAGES = "Tasks marked (dev) were used to develop auto; no choice was made on the others"
 
 
 def is_standard(run: Run) -> bool:
@@ -51,7 +51,7 @@ def standings(own_track: str, tasks: list[Comparison]) -> TextTable:
         human = task.references[HUMAN_ALONE][1]["system_accuracy"].mean
         rows.append([task_name(task), number(100 * human, 1), *cells])
     once = [task for task in tasks if not is_development(task)]
-    for name, counted in {"mean rank": tasks, "mean rank, run once": once}.items():
+    for name, counted in {"mean rank": tasks, "mean rank, without dev": once}.items():
         among = [
             [e for e in own if any(e[0] is task for task in counted)] for own in entries.values()
         ]
