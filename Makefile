@@ -10,7 +10,7 @@ BIN := .venv/bin
 ASKED_FOR := $(foreach name,ray submitit,$(if $(findstring launcher=$(name),$(ARGS)),$(name)))
 READY := .venv/.installed-$(firstword $(ASKED_FOR) joblib)
 DEV_READY := .venv/.installed-dev
-RUN := $(BIN)/python -m l2d_bench data_dir="$(DATA_DIR)" results_dir="$(RESULTS_DIR)"
+RUN = $(BIN)/python -m l2d_bench data_dir="$(DATA_DIR)" results_dir="$(RESULTS_DIR)$(SUBFOLDER)"
 CROSS_FITTED := rs,ce,ova,moe,triage,selective,confidence,asm,chow,posthoc,twostage
 METHODS := $(CROSS_FITTED),milp,conformal,auto
 DEVELOPMENT_TASKS := dataset=synthetic,synthetic_noisy,compas,hatespeech,cifar10h
@@ -49,11 +49,13 @@ define on_both_tracks
 	$(RUN) -m method=$(CROSS_FITTED) cross_fit=true $(1) $(ARGS)
 endef
 
+# In a folder of its own, or the figures' sizes and seeds would count among its tasks.
+leaderboard: SUBFOLDER := /leaderboard
 leaderboard: $(READY)
 	$(call on_both_tracks,$(DEVELOPMENT_TASKS))
 	$(call on_both_tracks,$(IMAGENET_TASKS))
 	$(call on_both_tracks,$(XRAY_TASKS))
-	$(BIN)/python -m scripts.leaderboard "$(RESULTS_DIR)"
+	$(BIN)/python -m scripts.leaderboard "$(RESULTS_DIR)$(SUBFOLDER)"
 
 teams: fig-team-size fig-capacity
 
