@@ -29,8 +29,8 @@ figure:
     epochs: 20
     batch_size: 128
     k: ${figure.quick.k}
-    methods: ${figure.quick.methods}
-    note: Twenty epochs, and smaller grids.
+    methods: small_grid/rs,small_grid/ce,ova,small_grid/triage,selective,confidence
+    note: Twenty epochs, and smaller grids. moe, which soon defers every case, is left out.
   paper:
     seeds: 5
     n: 50000
