@@ -163,6 +163,23 @@ def test_a_sweep_joins_the_runs_that_differ_in_its_key(key, options, scale):
     assert [axis.get_xscale() for axis in figure.axes] == [scale]
 
 
+@pytest.mark.parametrize("metric", ["fit_seconds", "train_errors"])
+def test_panels_that_share_an_axis_from_zero_show_every_point(metric):
+    values = range(10, 11 + sweeps.MOST_LINES)
+    runs = [
+        replace(
+            planted(f"m{value}", 100, dataset_options={"n": n}),
+            fit_seconds=value,
+            chosen={"train_errors": value},
+        )
+        for value in values
+        for n in (1, 2)
+    ]
+    figure, _ = sweeps.against(FigureOptions(x="dataset.n", metrics=(metric,)), runs, "")
+    first, second = (axis.get_ylim() for axis in figure.axes)
+    assert first == second and first[0] <= 0 and first[1] > max(values)
+
+
 def test_a_method_that_refuses_everything_is_still_drawn():
     run = planted("m", 100, deferred=N)
     run = replace(run, decisions=replace(run.decisions, answers=Answers.from_rows(N, [], [])))

@@ -209,9 +209,6 @@ def draw_panel(
         axis.set_yscale("log")
     axis.margins(x=0.07)
     axis.autoscale_view()
-    if metric in FROM_ZERO and axis.get_yscale() == "linear":
-        top = max(axis.get_ylim()[1], FROM_ZERO[metric])
-        axis.set_ylim(-0.03 * top, 1.05 * top)
     return records
 
 
@@ -238,6 +235,10 @@ def against(options: FigureOptions, runs: list[Run], caption: str) -> Drawn:
         records += draw_panel(axis, panel, metric, options)
         if len(whole) > 1 or not options.title:
             axis.set_title(literal(panel.dataset, 50), fontsize=10)
+    for (_, metric), axis in first_axes.items():  # only now, as setting limits ends autoscaling
+        if metric in FROM_ZERO and axis.get_yscale() == "linear":
+            top = max(axis.get_ylim()[1], FROM_ZERO[metric])
+            axis.set_ylim(-0.03 * top, 1.05 * top)
     for axis in axes[: len(cells)]:
         keep_to_percent(axis)
         if not same_lines:
