@@ -235,7 +235,10 @@ class Method(Estimator):
 
     def policy(self, learned: Learned, prepared: Prepared) -> Policy:
         split, waiting = prepared.split, prepared.waiting
-        pricing = Pricing(learned, split, waiting, self.budget, self.tariff, self.is_linear)
+        threshold = None if self.has_terms else learned.threshold
+        pricing = Pricing(
+            learned, split, waiting, self.budget, self.tariff, self.is_linear, threshold
+        )
         rule, evidence = (
             pricing.for_team(self.workload, as_list(self.newcomers))
             if self.is_named

@@ -29,11 +29,7 @@ class Pricing:
     budget: float | None
     costs: Costs
     is_linear: bool
-
-    @property
-    def own_threshold(self) -> float | None:
-        """The method's, unless a budget or a fee has a say."""
-        return None if self.budget is not None or self.costs.has_fees else self.learned.threshold
+    own_threshold: float | None  # the method's, unless a budget or a fee has a say
 
     def samples(self) -> list[Scored]:
         return budget_samples(self.learned, self.split, self.waiting, self.is_linear)

@@ -56,7 +56,7 @@ class Queue:
         wanted, rng = rule.defers(gain), np.random.default_rng(self.random_state)
         deferred, audited = np.zeros((2, len(gain)), bool)
         chance = np.ones(len(gain), np.float32)
-        for rows in self.periods(len(gain), days):
+        for rows in self.periods(days):
             granted = highest(gain[rows], wanted[rows], self.room(wanted[rows], rule.budget))
             if self.audit is not None:
                 share = self.audited_share(int((~granted).sum()), int(granted.sum()))
@@ -68,10 +68,10 @@ class Queue:
             return {"defer": deferred}
         return {"defer": deferred, "audited": audited, "review_chance": chance}
 
-    def periods(self, n_cases: int, days: np.ndarray | None) -> Iterable[np.ndarray]:
+    def periods(self, days: np.ndarray | None) -> Iterable[np.ndarray | slice]:
         """The rows that share a capacity."""
         if days is None or self.capacity is None:
-            return [np.arange(n_cases)]
+            return [slice(None)]
         return pd.Series(days).groupby(days).indices.values()
 
     def room(self, wanted: np.ndarray, budget: float | None) -> int:

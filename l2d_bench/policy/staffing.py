@@ -50,7 +50,9 @@ def team_reviews(
     asked, audited = np.full(n_cases, MODEL), np.zeros(n_cases, bool)
     chance = np.ones(n_cases, np.float32)
     starts = np.searchsorted(wishes.offers.case, np.arange(n_cases + 1))
-    for rows in queue.periods(n_cases, days):
+    cases = np.arange(n_cases)
+    for period in queue.periods(days):
+        rows = cases[period]
         own = Wishes(wishes.person[rows], wishes.surplus[rows], part(wishes.offers, starts, rows))
         asked[rows] = on_merit(total, rule, own, limits)
         if queue.audit is not None:

@@ -40,9 +40,7 @@ def restore(path: Path, state: dict[str, Tensor], adam: Adam, best: Best) -> int
         tensor.copy_(torch.from_numpy(values))
     adam.steps = content["steps"]
     stored = content["best"]
-    best.weights, best.chosen, best.rank = (
-        stored["weights"],
-        stored["chosen"],
-        tuple(stored["rank"]),
-    )
+    best.weights = stored["weights"]
+    best.chosen = stored["chosen"]
+    best.rank = tuple(stored["rank"])
     return content["epoch"]
